@@ -1,0 +1,257 @@
+"""Deciding each variable's type and categories from its declarations and its values, and refusing what is unsafe."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.data.columns import Column, folded
+from ogive.data.table import Table
+from ogive.errors import DataError, Place, Problems, counted, did_you_mean, listing
+from ogive.ir import limits
+from ogive.ir.analysis import Variable
+from ogive.ir.names import Value, written, written_list
+
+MOST_UNDECLARED_CATEGORIES = 15
+_MOSTLY_WHOLE = 0.7
+_USUAL_MISSING_CODES = frozenset(s * (10**d - k) for s in (1, -1) for d in (1, 2, 3, 4, 5) for k in (1, 2, 3))
+
+
+class Merge(NamedTuple):
+    values: tuple[Value, ...]
+    place: Place | None = None
+
+
+class Declaration(NamedTuple):
+    """What the spec says of a column. `type` is a keyword of the language, or None."""
+
+    name: str
+    type: str | None = None
+    categories: tuple[Value, ...] = ()
+    missing: tuple[Value, ...] = ()
+    reverse: bool = False
+    merges: tuple[Merge, ...] = ()
+    place: Place | None = None
+
+
+class _Screen:
+    """The checks on one column."""
+
+    def __init__(self, table: Table, declared: Declaration) -> None:
+        self.table, self.declared, self.name = table, declared, written(declared.name)
+        self.column: Column = table.column(declared.name)
+        codes = {folded(code) for code in declared.missing}
+        self.values = [value for value in self.column.distinct() if not codes or folded(value) not in codes]
+        self.words = [value for value in self.values if isinstance(value, str)]
+        order = declared.categories or self.column.order or ()
+        self.order = [value for value in order if folded(value) not in codes]
+        if not self.values and self.column.measurements is None:
+            raise DataError(f"{self.name} has no answers in {table.origin}.", "Leave it out of the analysis.")
+
+    def found(self, value: Value) -> str:
+        rows = self.column.rows_with(value)
+        times = "" if len(rows) == 1 else f"{len(rows):,} times, first "
+        return f"{self.name} has the value {written(value)} ({times}on {self.table.where(rows[0])})"
+
+    def missing_line(self, values: Sequence[Value]) -> str:
+        return f"missing {self.name}: {written_list(values[:10])}"
+
+    def refuse_words(self) -> None:
+        """Text among numbers is a missing code or a slip."""
+        word = self.words[0]
+        remedy = f"Correct it or, if it means no answer, add\n  {self.missing_line(self.words)}"
+        if self.column.rows_with(word).tolist() in ([0], [1]):
+            remedy = f"If that line is a second header, delete it. {remedy}"
+        raise DataError(f"{self.found(word)}, which is not a number.", remedy)
+
+    def is_ordinal(self) -> bool:
+        if self.declared.type is not None:
+            return self.declared.type != "continuous"
+        if self.order or self.words:
+            return (
+                bool(self.order)
+                or 2 * len(self.words) > len(self.values)
+                or len(self.values) <= 2 * MOST_UNDECLARED_CATEGORIES
+            )
+        whole = sorted(value for value in self.values if isinstance(value, int))
+        if self.column.measurements is None and len(whole) == len(self.values):
+            return len(whole) <= MOST_UNDECLARED_CATEGORIES
+        numbers = self.column.numbers(self.declared.missing)
+        numbers = numbers[np.isfinite(numbers)]
+        is_whole = numbers == np.round(numbers)
+        if (
+            is_whole.sum() > _MOSTLY_WHOLE * len(numbers)
+            and len(np.unique(numbers[is_whole])) <= MOST_UNDECLARED_CATEGORIES
+        ):
+            odd = np.unique(numbers[~is_whole]).tolist()
+            raise DataError(
+                f"{self.found(odd[0])}, but most of its values are whole numbers.",
+                f"If such values were filled in for missing answers, add\n  {self.missing_line(odd)}\n"
+                f"Otherwise declare its type, as one of\n  ordinal {self.name}\n  continuous {self.name}",
+            )
+        return False
+
+    def continuous(self) -> Variable:
+        declared = self.declared
+        if self.words:
+            self.refuse_words()
+        if declared.merges:
+            raise DataError(
+                f"{self.name} is continuous, so it has no categories to merge.", "", declared.merges[0].place
+            )
+        numbers = self.column.numbers(declared.missing)
+        if len(rows := np.flatnonzero(np.abs(numbers) > 1e50)):
+            cause = f"{self.name} has the value {numbers[rows[0]]:g} on {self.table.where(rows[0])}."
+            raise DataError(cause, "Correct it, or empty the cell.")
+        for code in (np.nanmin(numbers), np.nanmax(numbers)) if declared.type is None else ():
+            rest = (
+                numbers[~np.isin(numbers, [code, code - np.sign(code)]) & ~np.isnan(numbers)]
+                if code in _USUAL_MISSING_CODES
+                else ()
+            )
+            if len(rest) and np.abs(rest - code).min() > np.ptp(rest) > 0:
+                raise DataError(
+                    f"{self.found(int(code))}, far from its other values.",
+                    f"If it means no answer, add\n  {self.missing_line([int(code)])}\n"
+                    f"If it is a real value, add\n  continuous {self.name}",
+                )
+        return Variable(declared.name, "continuous", (), declared.missing, -1 if declared.reverse else 1)
+
+    def categories(self) -> list[Value]:
+        """Lowest first, as declared or by size."""
+        if self.column.measurements is not None or len(self.values) > limits.CATEGORIES:
+            cause = f"{self.name} has more than {limits.CATEGORIES} distinct values, the limit for categories."
+            raise DataError(cause, f"Declare it `continuous {self.name}`, or leave it out.", self.declared.place)
+        if not self.order:
+            if self.words:
+                self.refuse_words()
+            return sorted(self.values)
+        known = {folded(value) for value in self.order}
+        if strays := [value for value in self.values if folded(value) not in known]:
+            spelling = did_you_mean(strays[0], map(str, self.order)) if isinstance(strays[0], str) else ""
+            raise DataError(
+                f"{self.found(strays[0])}, which is not among its categories: {written_list(self.order)}.",
+                f"{spelling} Correct it, add it to the categories or, if it means no answer, add\n"
+                f"  {self.missing_line(strays)}".lstrip(),
+                self.declared.place,
+            )
+        return self.order
+
+    def ordinal(self, categories: list[Value], everyones: set[Value]) -> Variable:
+        declared = self.declared
+        joined = [[value] for value in categories]
+        for merge in declared.merges:
+            wanted = {folded(value) for value in merge.values}
+            if unknown := [value for value in merge.values if folded(value) not in everyones]:
+                cause = f"{self.name} has no category {written(unknown[0])}."
+                raise DataError(cause, f"Its categories are {written_list(categories)}.", merge.place)
+            places = [k for k, values in enumerate(joined) if wanted.intersection(map(folded, values))]
+            if any(b - a > 1 for a, b in pairwise(places)):
+                cause = f"{listing(map(written, merge.values))} are not neighbouring categories of {self.name}."
+                raise DataError(cause, f"Its categories are, in order, {written_list(categories)}.", merge.place)
+            if places:
+                joined[places[0] : places[-1] + 1] = [[value for k in places for value in joined[k]]]
+        if declared.type == "binary" and len(joined) > 2:
+            raise DataError(
+                f"{self.name} is declared binary, but has the values {written_list(categories)}.",
+                f"Declare it `ordinal`, merge some, or name its missing codes:\n  {self.missing_line(categories[2:])}",
+                declared.place,
+            )
+        ordered = reversed(joined) if declared.reverse else joined
+        return Variable(declared.name, "ordinal", tuple(map(tuple, ordered)), declared.missing)
+
+    def nominal(self) -> Variable:
+        if self.order or self.column.measurements is not None or len(self.values) > limits.CATEGORIES:
+            categories = self.categories()
+        else:
+            categories = sorted(self.values, key=lambda value: (isinstance(value, str), folded(value)))
+        return Variable(self.declared.name, "nominal", tuple((value,) for value in categories), self.declared.missing)
+
+
+def _refuse_unordered_words(screens: list[_Screen], problems: Problems) -> None:
+    """One message for all the items that share their words."""
+    while screens:
+        words = {folded(value): value for value in screens[0].values}
+        alike = [screen for screen in screens if not words.keys().isdisjoint(map(folded, screen.values))]
+        words |= {folded(value): value for screen in alike for value in screen.values}
+        screens = [screen for screen in screens if screen not in alike]
+        names = [screen.name for screen in alike]
+        problems.add(
+            f"{listing(names)} {'has' if len(alike) == 1 else 'have'} text categories with no declared order.",
+            "Add this line, with the categories put in order from lowest to highest, and any that mean no answer "
+            f"moved to a `missing` line:\n  ordinal {' '.join(names)}: {written_list(list(words.values())[:30])}",
+        )
+
+
+def _refuse_far_codes(codes: dict[_Screen, list[Value]], problems: Problems) -> None:
+    """A code beyond a gap in the items' pooled codes is nearly always a missing code."""
+    pooled = sorted({float(code) for own in codes.values() for code in own})
+    step = min((b - a for a, b in pairwise(pooled)), default=0.0)
+    edges = [b for a, b in pairwise(pooled) if b - a > 2.001 * step]
+    suspects: dict[tuple[Value, ...], list[_Screen]] = {}
+    for screen, own in codes.items() if edges else ():
+        runs = np.searchsorted(edges, own, side="right")
+        if runs[0] != runs[-1] and (len(own) < 3 or np.ptp(np.diff(own)) > 1e-9):
+            sizes = np.bincount(runs, [len(screen.column.rows_with(code)) for code in own])
+            main = np.argmax(np.bincount(runs) + sizes / (sizes.sum() + 1))
+            suspects.setdefault(tuple(code for code, run in zip(own, runs, strict=True) if run != main), []).append(
+                screen
+            )
+    for far, screens in suspects.items():
+        names = " ".join(screen.name for screen in screens)
+        others = f" So have {listing(screen.name for screen in screens[1:])}." if len(screens) > 1 else ""
+        accepted = sorted({code for screen in screens for code in codes[screen]})
+        problems.add(
+            f"{screens[0].found(far[0])}, far from the other codes.{others}",
+            f"If it means no answer, add\n  missing {names}: {written_list(far)}\n"
+            f"If it is a category, add\n  ordinal {names}: {written_list(accepted)}",
+        )
+
+
+def screen_items(table: Table, declarations: Sequence[Declaration]) -> tuple[Variable, ...]:
+    problems = Problems(DataError)
+    variables: dict[str, Variable] = {}
+    categories: dict[_Screen, list[Value]] = {}
+    unordered = []
+    for declared in declarations:
+        with problems.gathered():
+            screen = _Screen(table, declared)
+            if declared.type == "nominal":
+                cause = f"{screen.name} is declared nominal, which only a covariate can be."
+                raise DataError(cause, "Declare an item binary, ordinal or continuous.", declared.place)
+            if not screen.is_ordinal():
+                variables[declared.name] = screen.continuous()
+            elif not screen.order and 2 * len(screen.words) > len(screen.values):
+                if len(screen.values) > limits.CATEGORIES:
+                    cause = f"{screen.found(screen.words[0])} and {counted(len(screen.words) - 1, 'other text')}."
+                    raise DataError(cause, "Leave it out, or save its numbers without units or thousands separators.")
+                unordered.append(screen)
+            else:
+                categories[screen] = screen.categories()
+    _refuse_unordered_words(unordered, problems)
+    _refuse_far_codes({screen: own for screen, own in categories.items() if not screen.order}, problems)
+    problems.raise_any()
+    everyones = {folded(value) for own in categories.values() for value in own}
+    for screen, own in categories.items():
+        with problems.gathered():
+            variables[screen.declared.name] = screen.ordinal(own, everyones)
+    problems.raise_any()
+    return tuple(variables[declared.name] for declared in declarations)
+
+
+def screen_covariate(table: Table, declared: Declaration) -> Variable:
+    """Numbers enter as they are, and text as dummies."""
+    screen = _Screen(table, declared)
+    if declared.type == "nominal" or (screen.words and (screen.order or 2 * len(screen.words) > len(screen.values))):
+        if declared.reverse or declared.merges:
+            cause = f"{screen.name} enters as dummies, which cannot be reversed or merged."
+            raise DataError(cause, f"Put the reference category first in `nominal {screen.name}: ...`.", declared.place)
+        return screen.nominal()
+    if screen.order:
+        screen.categories()
+    return screen.continuous()
+
+
+def screen_grouping(table: Table, declared: Declaration) -> Variable:
+    return _Screen(table, declared).nominal()

@@ -1,0 +1,1 @@
+"""The intermediate representation: what a run means, with every default made explicit."""

@@ -1,0 +1,54 @@
+"""How kernels are compiled: on first use, cached on disk, and free of the interpreter lock."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from ogive.progress import doing
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Fused multiply-add only: the normal functions depend on the order of their sums.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A loop that Python calls."""
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def routine(function: Function) -> Function:
+    """A part of a kernel. It is cached inside its callers."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def formula(function: Function) -> Function:
+    """A scalar routine that is always inlined, so that loops over it use vector instructions."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _Announcer(event.Listener):
+    """Tells the progress line while one of Ogive's kernels is being compiled."""
+
+    def __init__(self) -> None:
+        self._open: dict[int, list[AbstractContextManager[None]]] = {}
+
+    def _blocks(self, happening: Any) -> list[AbstractContextManager[None]] | None:
+        ours = str(happening.data["dispatcher"].py_func.__module__).startswith("ogive.")
+        return self._open.setdefault(threading.get_ident(), []) if ours else None
+
+    def on_start(self, happening: Any) -> None:
+        if (blocks := self._blocks(happening)) is not None:
+            blocks.append(doing("compiling for this machine (first use only)"))
+            blocks[-1].__enter__()
+
+    def on_end(self, happening: Any) -> None:
+        if blocks := self._blocks(happening):
+            blocks.pop().__exit__(None, None, None)
+
+
+event.register("numba:compile", _Announcer())

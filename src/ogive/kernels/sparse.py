@@ -1,0 +1,39 @@
+"""Products with a matrix stored by rows. A row may name a column twice, and the entries then add."""
+
+from ogive.arrays import Floats, Ints
+from ogive.kernels.compiler import kernel
+
+
+@kernel
+def add_gram(starts: Ints, columns: Ints, values: Floats, weights: Floats, out: Floats) -> None:
+    """out += A' diag(weights) A."""
+    for row in range(len(weights)):
+        for first in range(starts[row], starts[row + 1]):
+            weighted = weights[row] * values[first]
+            for second in range(starts[row], starts[row + 1]):
+                out[columns[first], columns[second]] += weighted * values[second]
+
+
+@kernel
+def add_cross(starts: Ints, columns: Ints, values: Floats, dense: Floats, out: Floats) -> None:
+    """out += A' dense."""
+    for row in range(len(dense)):
+        source = dense[row]
+        for entry in range(starts[row], starts[row + 1]):
+            value, target = values[entry], out[columns[entry]]
+            for k in range(len(source)):
+                target[k] += value * source[k]
+
+
+@kernel
+def quadratic_forms(columns: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
+    """out[r] = a' matrix a, where a has `values[r]` in `columns[r]`. A zero value never touches the matrix."""
+    for row in range(len(out)):
+        total = 0.0
+        for first in range(columns.shape[1]):
+            if values[row, first] != 0:
+                for second in range(columns.shape[1]):
+                    if values[row, second] != 0:
+                        entry = matrix[columns[row, first], columns[row, second]]
+                        total += values[row, first] * values[row, second] * entry
+        out[row] = total

@@ -1,0 +1,106 @@
+"""The front end from top to bottom: parse, bind to the data, settle the options, and lower the model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ogive.data.job import Job
+from ogive.data.summary import STATISTICS
+from ogive.errors import Notice, Problems, SpecError, listing
+from ogive.ir import limits
+from ogive.ir.analysis import LEVELS, Analysis, Level
+from ogive.ir.layout import Layout
+from ogive.ir.model import Model
+from ogive.language import invariance
+from ogive.language.declarations import check_shapes
+from ogive.language.draft import Setup
+from ogive.language.lowering import lower
+from ogive.language.nodes import Listing, Pattern, Text
+from ogive.language.options import outputs, read_choices, settle_options
+from ogive.language.parser import parse
+from ogive.language.scope import new_names
+from ogive.language.sources import bind_summary, bind_table
+from ogive.language.spec import Spec
+
+_MODEL = ("factor", "pattern", "regress", "free", "fix", "equal")
+_ABOUT_A_MODEL = ("start", "bound", "orthogonal", "define", "constrain", "parameter", "invariance", "report")
+
+
+def compile_spec(text: str, file: str = "spec", folder: Path = Path(), data: Any = None) -> Job:
+    """`data`, a frame or a path, takes the place of the spec's `data` statement."""
+    spec, problems = Spec(parse(text, file)), Problems()
+    check_shapes(spec, problems)
+    problems.raise_any()
+    choices = read_choices(spec, problems)
+    factors = _factors(spec, problems)
+    if not spec.having(*_MODEL):
+        for statement in spec.having(*_ABOUT_A_MODEL):
+            problems.add(
+                f"`{statement.keyword}` needs a model.", "Add one, such as: factor f: y1 - y5", statement.place
+            )
+    if given := spec.having(*STATISTICS, "cases"):
+        if data is not None:
+            problems.add(
+                "The spec gives summary statistics, and data were passed too.", "Keep one of the two.", given[0].place
+            )
+        bound = bind_summary(spec, factors, folder, problems)
+    else:
+        bound = bind_table(spec, factors, folder, data, choices.deletion or "pairwise", problems)
+    title = spec.one(Text, "title")
+    analysis = replace(bound.analysis, options=settle_options(spec, choices, bound.analysis, bound.source))
+    layout = Layout.of(analysis)
+    analysis = replace(analysis, title=title.text if title else None, outputs=outputs(spec, analysis, layout, folder))
+    if spec.having(*_MODEL):
+        extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))
+        analysis = _with_models(spec, Setup(analysis, layout, bound.scope, extras), choices.parameterization)
+    notices = (*bound.notices, *_unanchored_equalities(analysis))
+    return Job(analysis, layout, bound.source, text, folder, tuple(bound.inputs), notices, bound.remarks)
+
+
+def _factors(spec: Spec, problems: Problems) -> list[str]:
+    factors: list[str] = []
+    for statement in spec.having("factor", "pattern"):
+        with problems.gathered():
+            assert isinstance(statement, Listing | Pattern)
+            factors += new_names(statement.words if isinstance(statement, Listing) else statement.factors)
+    if len(set(factors)) > limits.FACTORS:
+        raise SpecError(f"There are {len(set(factors)):,} factors, and the limit is {limits.FACTORS}.", "Use fewer.")
+    return list(dict.fromkeys(factors))
+
+
+def _with_models(spec: Spec, setup: Setup, parameterization: str | None) -> Analysis:
+    wanted = invariance.requested(spec, setup)
+
+    def model_at(level: str | None) -> Model:
+        needs_theta = level == "residuals" and bool(setup.threshold_counts)
+        asked = wanted._replace(level=level) if wanted and level else None
+        return lower(spec, setup, "theta" if needs_theta else parameterization or "delta", asked)
+
+    if not wanted or wanted.level != "steps":
+        return replace(setup.analysis, model=model_at(wanted.level if wanted else None))
+    last = first = model_at(LEVELS[0])
+    levels = [Level(LEVELS[0], first)]
+    for name in LEVELS[1:]:
+        model = model_at(name)
+        if model.free_count < last.free_count:
+            levels.append(Level(name, last := model))
+        else:
+            levels.append(Level(name, None, invariance.why_untestable(name, setup)))
+    return replace(setup.analysis, model=first, levels=tuple(levels))
+
+
+def _unanchored_equalities(analysis: Analysis) -> list[Notice]:
+    """Loadings equated between groups by hand, while both groups keep their own units, test those units too."""
+    model = analysis.model
+    if model is None or model.invariance != "configural":
+        return []
+    first = {entry.shared for entry in model.parameters if entry.loading and entry.key.group == 0} - {None}
+    later = [entry for entry in model.parameters if entry.key.group > 0]
+    free_units = {e.key.target for e in later if e.status == "free" and (e.key.is_variance or e.key.kind == "scale")}
+    tied = [entry.key for entry in later if entry.loading and entry.shared in first]
+    stuck = dict.fromkeys(name for key in tied for name in (key.source, key.target) if name not in free_units)
+    message = (
+        f"Loadings are equal between groups, but the variances of {listing(stuck, 6)} are fixed in each, so this "
+        "also tests that those variances are equal. `invariance loadings` tests the loadings alone."
+    )
+    return [Notice("equal-loadings", message)] if stuck else []

@@ -1,0 +1,249 @@
+"""From a spec's model statements to the parameter table, with every default written out."""
+
+from itertools import combinations
+
+from ogive.errors import Place, Problems, SpecError, counted
+from ogive.ir import limits
+from ogive.ir.model import Key, Model, Parameter, covariance_key
+from ogive.ir.names import written
+from ogive.language.draft import Draft, Setup
+from ogive.language.formulas import Formulas
+from ogive.language.invariance import Invariance, impose
+from ogive.language.nodes import Listing, Pattern, Reference, Setting
+from ogive.language.scope import group_numbers, new_names
+from ogive.language.spec import Spec
+
+_KIND_ORDER = {"path": 1, "covariance": 2, "threshold": 4, "mean": 5, "scale": 6, "extra": 7}
+
+
+def _shorthand_paths(spec: Spec, draft: Draft, problems: Problems) -> None:
+    setup = draft.setup
+    for statement in spec.all(Listing, "factor") + spec.all(Listing, "regress"):
+        with problems.gathered():
+            loading = statement.keyword == "factor"
+            sides = (statement.words, statement.values) if loading else (statement.values, statement.words)
+            for key in setup.keys(Reference("path", *sides)):
+                draft.default(Parameter(key, "free", loading=loading))
+    for pattern in spec.all(Pattern, "pattern"):
+        factors = new_names(pattern.factors)
+        if not pattern.rows:
+            problems.add("This pattern has no rows.", "Put each on an indented line, such as: y1 * 0", pattern.place)
+        for name, cells in pattern.rows:
+            with problems.gathered():
+                if len(cells) != len(factors):
+                    cause = f"This row has {counted(len(cells), 'loading')} for {counted(len(factors), 'factor')}."
+                    raise SpecError(cause, "Give each factor a * or a number.", name.place)
+                keys = setup.keys(Reference("path", pattern.factors, (name,)))
+                for key, cell in zip(keys, cells * len(setup.groups), strict=True):
+                    entry = Parameter(key, "free" if cell is None else "fixed", cell, loading=True)
+                    draft.suggest(entry)
+                    if cell:
+                        draft.state(entry, name.place)
+
+
+def _equal_sets(statement: Setting, setup: Setup) -> list[list[Key]]:
+    everyone = range(len(setup.groups))
+    if statement.across is None:
+        sets = [[key for each in statement.references for key in setup.keys(each, [group])] for group in everyone]
+    elif grouped := [reference for reference in statement.references if reference.groups]:
+        raise SpecError("`in` and `across` cannot go together.", "Keep one of the two.", grouped[0].groups[0].place)
+    else:
+        groups = group_numbers(statement.across, setup.groups) or everyone
+        entries = [key for reference in statement.references for key in setup.entries(reference)]
+        sets = [[key if key.kind == "extra" else key.within(group) for group in groups] for key in entries]
+    if any(len(set(keys)) < 2 for keys in sets):
+        remedy = "Name another after a comma, or equate it between groups with `across`."
+        raise SpecError("`equal` needs at least two parameters.", remedy, statement.references[0].place)
+    return sets
+
+
+def _check_settable(draft: Draft, key: Key, place: Place, is_theta: bool) -> None:
+    """An ordinal item's scale and its residual variance are one quantity, so only one of them can be set."""
+    item = written(key.target)
+    if key.target in draft.setup.threshold_counts:
+        if key.is_variance and not is_theta:
+            raise SpecError(
+                f"This can have no effect: under the delta parameterization, the residual variance of {item} "
+                "is whatever its loadings leave.",
+                f"Add `parameterization theta`, or constrain its loadings or scale({item}).",
+                place,
+            )
+        if key.kind == "scale" and is_theta:
+            cause = (
+                f"This can have no effect: under the theta parameterization, the scale of {item} follows from the rest."
+            )
+            raise SpecError(cause, f"Use `parameterization delta`, or constrain {item} <-> {item}.", place)
+    elif key.kind == "scale" and Key("covariance", key.target, key.target, 0, key.group) in draft.stated:
+        raise SpecError(f"The scale of {item} and its variance cannot both be set.", "Keep one of the two.", place)
+
+
+def _stated_entries(spec: Spec, draft: Draft, formulas: Formulas, problems: Problems) -> dict[Key, Place]:
+    """Apply `free`, `fix`, `constrain` and `equal`. Returns where each equated entry was named."""
+    setup, equated = draft.setup, {}
+    for statement in spec.all(Setting, "free", "fix"):
+        for reference in statement.references:
+            with problems.gathered():
+                for key in setup.keys(reference):
+                    if key.kind == "scale" and statement.value is not None and statement.value <= 0:
+                        raise SpecError(
+                            "A scale must be above 0.", "It is 1 over a standard deviation.", reference.place
+                        )
+                    draft.state(
+                        Parameter(key, "free" if statement.value is None else "fixed", statement.value), reference.place
+                    )
+    for key, (expression, place) in formulas.constraints(problems).items():
+        with problems.gathered():
+            draft.state(Parameter(key, "constrained", expression=expression), place)
+    for statement in spec.all(Setting, "equal"):
+        with problems.gathered():
+            for keys in _equal_sets(statement, setup):
+                draft.tie(keys)
+                equated |= dict.fromkeys(keys, statement.references[0].place)
+    for keys in draft.ties():
+        with problems.gathered():
+            leader = next((draft.entries[key] for key in keys if key in draft.stated), None)
+            for key in keys:
+                if leader:
+                    draft.state(leader._replace(key=key), equated[key])
+                elif key.kind in ("path", "covariance") and not key.is_variance:
+                    old = draft.entries.get(key)
+                    draft.suggest(Parameter(key, "free", loading=old.loading if old else draft.is_loading(key)))
+    return equated
+
+
+def _default_covariances(draft: Draft, group: int, orthogonal: list[set[str]]) -> None:
+    setup, paths = draft.setup, draft.paths(group)
+    predicted, predicting = {entry.key.target for entry in paths}, {entry.key.source for entry in paths}
+    for first, second in combinations(setup.scope.factors, 2):
+        key = covariance_key(first, second, group, setup.positions)
+        if first not in predicted and second not in predicted:
+            is_zero = any(first in names and second in names for names in orthogonal)
+            draft.default(Parameter(key, "fixed", 0.0) if is_zero else Parameter(key, "free"))
+    inputs = [name for name in setup.layout.names if name in setup.analysis.terms or name in predicting - predicted]
+    for first, second in combinations(inputs, 2):
+        draft.default(Parameter(covariance_key(first, second, group, setup.positions), "free"))
+    for covariate in setup.layout.covariates:
+        for name in inputs:
+            draft.default(Parameter(Key("path", covariate, name, 0, group), "free"))
+
+
+def _default_variables(draft: Draft, group: int, is_theta: bool, has_means: bool) -> None:
+    setup = draft.setup
+    marked = {entry.key.source for entry in draft.paths(group) if entry.loading and entry.status == "fixed"}
+    for name in (*setup.layout.names, *setup.scope.factors):
+        variance, scale = Key("covariance", name, name, 0, group), Key("scale", "", name, 0, group)
+        is_ordinal, is_factor = name in setup.threshold_counts, name in setup.scope.factors
+        if is_ordinal:
+            draft.default(Parameter(scale, "derived") if is_theta else Parameter(scale, "fixed", 1.0))
+            for index in range(1, setup.threshold_counts[name] + 1):
+                draft.default(Parameter(Key("threshold", "", name, index, group), "free"))
+        if scale in draft.entries and not (is_ordinal and is_theta):
+            draft.default(Parameter(variance, "derived"))
+        elif is_ordinal or (is_factor and name not in marked):
+            draft.default(Parameter(variance, "fixed", 1.0))
+        else:
+            draft.default(Parameter(variance, "free"))
+        if not is_ordinal and not is_factor and setup.analysis.has_means:
+            draft.default(Parameter(Key("mean", "", name, 0, group), "free"))
+        elif has_means:
+            draft.default(Parameter(Key("mean", "", name, 0, group), "fixed", 0.0))
+
+
+def _share(draft: Draft) -> None:
+    """Number each set of equal free entries. A set with a fixed member, such as a factor's variance, is fixed."""
+    for number, keys in enumerate(draft.ties()):
+        for key in keys:
+            draft.default(Parameter(key, "fixed", 0.0))
+        entries = [draft.entries[key] for key in keys]
+        fixed = next((entry for entry in entries if entry.status in ("fixed", "constrained")), None)
+        for entry in entries:
+            draft.entries[entry.key] = (
+                entry._replace(status=fixed.status, value=fixed.value, expression=fixed.expression)
+                if fixed
+                else entry._replace(shared=number)
+            )
+
+
+def _starts_and_bounds(spec: Spec, draft: Draft, is_theta: bool, problems: Problems) -> None:
+    for statement in spec.all(Setting, "start", "bound"):
+        for reference in statement.references:
+            with problems.gathered():
+                keys = draft.setup.keys(reference)
+                entries = [entry for key in keys if (entry := draft.entries.get(key)) and entry.status == "free"]
+                if not entries:
+                    _check_settable(draft, keys[0], reference.place, is_theta)
+                    cause = f"`{statement.keyword}` can have no effect, because {keys[0].text} is not free."
+                    raise SpecError(cause, f"Delete this, or add: free {keys[0].text}", reference.place)
+                for entry in entries:
+                    draft.entries[entry.key] = _limited(entry, statement, reference.place)
+
+
+def _limited(entry: Parameter, statement: Setting, place: Place) -> Parameter:
+    if statement.keyword == "start":
+        if entry.value not in (None, statement.value):
+            raise SpecError(f"{entry.key.text} already starts at {entry.value:g}.", "Keep one of the two.", place)
+        return entry._replace(value=statement.value)
+    lower = max((limit for limit in (entry.lower, statement.lower) if limit is not None), default=None)
+    upper = min((limit for limit in (entry.upper, statement.upper) if limit is not None), default=None)
+    if lower is not None and upper is not None and lower >= upper:
+        raise SpecError(
+            f"{entry.key.text} cannot be both above {lower:g} and below {upper:g}.", "Correct a bound.", place
+        )
+    return entry._replace(lower=lower, upper=upper)
+
+
+def _orthogonal_sets(spec: Spec, setup: Setup) -> list[set[str]]:
+    sets = []
+    for statement in spec.all(Listing, "orthogonal"):
+        names = set(setup.scope.names(statement.words) or setup.scope.factors)
+        if statement.words and (len(names) < 2 or not names <= setup.scope.factors.keys()):
+            remedy = "Name two or more factors, or none to mean all."
+            raise SpecError("`orthogonal` is about pairs of factors.", remedy, statement.words[0].place)
+        sets.append(names)
+    return sets
+
+
+def _in_order(draft: Draft) -> tuple[Parameter, ...]:
+    at = draft.setup.positions
+
+    def rank(entry: Parameter) -> tuple[int, ...]:
+        kind, source, target, index, group = entry.key
+        if kind == "extra":
+            return (limits.GROUPS, 0)
+        order = 0 if entry.loading else 3 if source == target else _KIND_ORDER[kind]
+        return (
+            (group, order, at[target], at[source])
+            if order == 1
+            else (group, order, at.get(source, 0), at[target], index)
+        )
+
+    return tuple(sorted(draft.entries.values(), key=rank))
+
+
+def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invariance | None) -> Model:
+    problems, draft, is_theta = Problems(), Draft(setup), parameterization == "theta"
+    formulas = Formulas(spec, setup)
+    _shorthand_paths(spec, draft, problems)
+    equated = _stated_entries(spec, draft, formulas, problems)
+    for key, place in (equated | draft.stated).items():
+        with problems.gathered():
+            _check_settable(draft, key, place, is_theta)
+    orthogonal = []
+    with problems.gathered():
+        orthogonal = _orthogonal_sets(spec, setup)
+    problems.raise_any()
+    for group in range(len(setup.groups)):
+        _default_covariances(draft, group, orthogonal)
+        _default_variables(draft, group, is_theta, len(setup.groups) > 1 and bool(setup.layout.locations.stop))
+    for name in setup.extras:
+        draft.default(Parameter(Key("extra", "", name), "free"))
+    if invariance:
+        impose(draft, invariance)
+    _share(draft)
+    _starts_and_bounds(spec, draft, is_theta, problems)
+    formulas.settle_constraints(draft, problems)
+    definitions = formulas.definitions(draft, problems)
+    problems.raise_any()
+    level = invariance.level if invariance else None
+    names, factors, terms = setup.layout.names, tuple(setup.scope.factors), setup.analysis.terms
+    return Model(names, factors, terms, setup.groups, _in_order(draft), definitions, parameterization, level)

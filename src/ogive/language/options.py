@@ -1,0 +1,117 @@
+"""The statements about the analysis: the estimator, its standard errors, extra reports and saved statistics."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ogive.data.coding import Coded
+from ogive.data.summary import Summary
+from ogive.errors import Place, Problems, SpecError, listing
+from ogive.ir.analysis import Analysis, Options, Output
+from ogive.ir.layout import Layout
+from ogive.language.nodes import Listing, Statistic
+from ogive.language.scope import group_numbers
+from ogive.language.spec import Spec, chosen
+
+_ESTIMATORS = {"dwls": "dwls", "wlsmv": "dwls", "wls": "wls", "uls": "uls", "ulsmv": "uls", "ml": "ml", "gls": "gls"}
+_ROBUST_ML = {"mlm": "robust ml", "mlr": "robust ml"}
+REPORTS = ("residuals", "modifications", "reliability")
+
+
+class Choices(NamedTuple):
+    """What the spec chose, before the data decide the rest."""
+
+    estimator: str | None = None
+    parameterization: str | None = None
+    zerocells: str | None = None
+    deletion: str | None = None
+    reports: tuple[str, ...] = ()
+
+
+def read_choices(spec: Spec, problems: Problems) -> Choices:
+    made: dict[str, str | None] = {}
+    for keyword, choices in {
+        "estimator": _ESTIMATORS | _ROBUST_ML,
+        "parameterization": {"delta": "delta", "theta": "theta"},
+        "zerocells": {"half": "half", "none": "none"},
+        "deletion": {"pairwise": "pairwise", "listwise": "listwise"},
+    }.items():
+        with problems.gathered():
+            made[keyword] = spec.choice(keyword, choices)
+    reports = set()
+    for word in (word for statement in spec.all(Listing, "report") for word in statement.words):
+        with problems.gathered():
+            reports.add(chosen(word, REPORTS, "report"))
+    return Choices(**made, reports=tuple(report for report in REPORTS if report in reports))
+
+
+def _place(spec: Spec, keyword: str) -> Place | None:
+    return next((statement.words[0].place for statement in spec.all(Listing, keyword) if statement.words), None)
+
+
+def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Coded | Summary) -> Options:
+    is_summary = isinstance(source, Summary)
+    has_acov = isinstance(source, Coded) or source.groups[0].acov is not None
+    default = "ml" if analysis.is_continuous else "dwls" if has_acov else "uls"
+    *robust, estimator = (choices.estimator or default).split()
+    place = _place(spec, "estimator")
+    if estimator in ("ml", "gls") and not analysis.is_continuous:
+        ordinal = listing((item.name for item in analysis.items if item.type == "ordinal"), 5)
+        remedy = "Use `estimator dwls`, the default, or declare the items `continuous`."
+        raise SpecError(f"{estimator.upper()} is for continuous variables, and {ordinal} are not.", remedy, place)
+    wants_robust = bool(robust or spec.having("robust"))
+    if not has_acov and (estimator in ("dwls", "wls") or wants_robust):
+        what = "A robust correction" if wants_robust else estimator.upper()
+        remedy = f"Give `acov` or the raw data, or use `estimator {default}`."
+        raise SpecError(f"{what} needs the asymptotic covariance of the statistics.", remedy, place)
+    design = analysis.design
+    if estimator in ("ml", "gls"):
+        has_gaps = isinstance(source, Coded) and source.has_gaps
+        is_sandwich = (
+            wants_robust
+            or design.weight
+            or design.cluster
+            or (is_summary and has_acov)
+            or (estimator == "gls" and has_gaps)
+        )
+    else:
+        is_sandwich = estimator != "wls" or design.cluster
+    errors = "none" if not has_acov and not analysis.is_continuous else "sandwich" if is_sandwich else "efficient"
+    if errors == "none" and (
+        spec.having("invariance")
+        and any(w.text.lower() == "steps" for s in spec.all(Listing, "invariance") for w in s.words)
+        or "modifications" in choices.reports
+    ):
+        cause = "Tests on polychoric correlations need their asymptotic covariance."
+        raise SpecError(cause, "Give `acov` or the raw data.", _place(spec, "report") or _place(spec, "invariance"))
+    return Options(estimator, errors, choices.zerocells or "half", choices.reports)
+
+
+def outputs(spec: Spec, analysis: Analysis, layout: Layout, folder: Path) -> tuple[Output, ...]:
+    """A spec writes only inside its own folder."""
+    found: dict[Path, Output] = {}
+    continuous = not all(layout.is_ordinal)
+    exists = {
+        "means": continuous and analysis.has_means,
+        "deviations": continuous,
+        "thresholds": any(
+            count for ordinal, count in zip(layout.is_ordinal, layout.location_counts, strict=True) if ordinal
+        ),
+        "acov": analysis.options.errors != "none",
+    }
+    for statement in spec.all(Statistic, "save"):
+        assert statement.path is not None
+        groups, place = group_numbers(statement.groups, analysis.design.groups), statement.path.place
+        path = (folder / statement.path.text.replace("\\", "/").replace("\0", "")).resolve()
+        if len(analysis.design.groups) > 1 and len(groups) != 1:
+            remedy = f'Name one: save {statement.name} in {analysis.design.groups[0]} "FILE"'
+            raise SpecError(f"Each group has its own {statement.name}.", remedy, statement.place)
+        if layout.covariates:
+            cause = "Statistics that are conditional on covariates cannot be saved, since they could not be read back."
+            raise SpecError(cause, "Save them from a spec that lists every variable in `items`.", statement.place)
+        if not exists.get(statement.name, True):
+            raise SpecError(f"This analysis has no {statement.name} to save.", "Delete the line.", statement.place)
+        if not path.is_relative_to(folder.resolve()) or path in found:
+            cause = "This file is already being saved." if path in found else "A spec saves only inside its own folder."
+            raise SpecError(cause, "Choose another name.", place)
+        found[path] = Output(statement.name, str(path.relative_to(folder.resolve())), groups[0] if groups else 0)
+    return tuple(found.values())

@@ -1,0 +1,218 @@
+"""The asymptotic covariance G of the statistics, as an operator, since the matrix itself may not fit in memory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from ogive.arrays import Floats, Ints
+from ogive.ir.layout import Layout
+from ogive.kernels.traces import kronecker_trace
+from ogive.numerics.influence import Influence
+from ogive.numerics.sparse import Sparse
+from ogive.threads import run_all, spans, worker_count
+
+_SECONDS_PER_FLOP = 1.5e-11
+_TILE = 1_700
+_BLOCK_ENTRIES = 4_000_000
+
+
+class Acov(Protocol):
+    @property
+    def diagonal(self) -> Floats: ...
+
+    def dense(self) -> Floats: ...
+
+    def product(self, thin: Sparse) -> Floats:
+        """L' G."""
+
+    def quadratic(self, thin: Sparse) -> Floats:
+        """L' G L."""
+
+    def norm(self, weights: Floats) -> float:
+        """tr((W G)^2), for a diagonal W."""
+
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+        """The mean of tr((K E)^2) / 2, where E is the error in the triangle of the group with these rows."""
+
+
+@dataclass(frozen=True)
+class DenseAcov:
+    matrix: Floats
+
+    @property
+    def diagonal(self) -> Floats:
+        return self.matrix.diagonal()
+
+    def dense(self) -> Floats:
+        return self.matrix
+
+    def product(self, thin: Sparse) -> Floats:
+        return thin.cross(self.matrix)
+
+    def quadratic(self, thin: Sparse) -> Floats:
+        return thin.cross(self.product(thin).T)
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return self.matrix**2
+
+    def norm(self, weights: Floats) -> float:
+        return float(weights @ self._squares @ weights)
+
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+        return kronecker_trace(self.matrix, rows.start + layout.triangle.start, *layout.cells, precision)
+
+
+@dataclass(frozen=True)
+class InfluenceAcov:
+    """G = Z Z', where Z holds the influences times `factor` and the cases' own factors. Z is made block by block."""
+
+    influence: Influence
+    factor: float = 1.0
+    case_factors: Floats | None = None
+    known_diagonal: Floats | None = None
+    precision: type[np.floating] = np.float64
+    _norms: dict[bytes, float] = field(default_factory=dict, init=False)
+
+    def block(self, cases: slice, statistics: Ints | None = None, factors: Floats | None = None) -> Floats:
+        statistics = np.arange(self.influence.shape[0]) if statistics is None else statistics
+        factors = np.ones(len(statistics)) if factors is None else factors
+        out = np.empty((len(statistics), cases.stop - cases.start), self.precision)
+        self.influence.fill(statistics, factors * self.factor, cases, out)
+        if self.case_factors is not None:
+            out *= self.case_factors[cases].astype(self.precision)
+        return out
+
+    def _sum(self, term: Callable[[Floats], Floats], flops_per_entry: float, longest: int = 0) -> Floats:
+        """Add a function of Z's blocks over all cases."""
+        size, cases = self.influence.shape
+        seconds = size * cases * (flops_per_entry + 50) * _SECONDS_PER_FLOP
+        workers = worker_count(seconds)
+        blocks = spans(cases, longest or min(max(_BLOCK_ENTRIES // 4 // size, 256), 2048), workers)
+
+        def share(own: list[slice]) -> Floats:
+            total = term(self.block(own[0])).astype(float, copy=False)
+            for cases in own[1:]:
+                total += term(self.block(cases))
+            return total
+
+        total, *others = run_all(share, [blocks[k::workers] for k in range(min(workers, len(blocks)))], seconds)
+        for other in others:
+            total += other
+        return total
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        if self.known_diagonal is not None:
+            return self.known_diagonal
+        return self._sum(lambda block: np.einsum("ij,ij->i", block, block), 20)
+
+    def stored(self) -> DenseAcov:
+        size = self.influence.shape[0]
+        matrix = self._sum(lambda block: block @ block.T, size, min(max(2 * size, 1024), 4096))
+        if self.known_diagonal is not None:
+            np.fill_diagonal(matrix, self.known_diagonal)
+        return DenseAcov(matrix)
+
+    def dense(self) -> Floats:
+        return replace(self, precision=np.float64).stored().matrix
+
+    def product(self, thin: Sparse) -> Floats:
+        return self._sum(lambda block: thin.cross(block) @ block.T, 2 * thin.width, max(256, min(thin.width, 1024)))
+
+    def quadratic(self, thin: Sparse) -> Floats:
+        def outer(block: Floats) -> Floats:
+            projected = thin.cross(block)
+            return projected @ projected.T
+
+        return self._sum(outer, thin.width**2 / thin.height)
+
+    def norm(self, weights: Floats) -> float:
+        # A model and its baseline usually ask for the same norm, which is most of a large job's time.
+        if (key := weights.tobytes()) not in self._norms:
+            self._norms[key] = self._norm(weights)
+        return self._norms[key]
+
+    def _norm(self, weights: Floats) -> float:
+        """||Z Z'|| equals ||Z' Z||, so add up tiles of whichever product is smaller."""
+        statistics = np.flatnonzero(weights)
+        roots, cases = np.sqrt(weights[statistics]), self.influence.shape[1]
+        short, long = sorted((len(statistics), cases))
+        if not short:
+            return 0.0
+        seconds = short * short * long * _SECONDS_PER_FLOP
+        tiles = spans(short, _TILE, worker_count(seconds))
+        panels = spans(long, _BLOCK_ENTRIES // _TILE)
+
+        def panel(tile: slice, along: slice) -> Floats:
+            if len(statistics) <= cases:
+                return self.block(along, statistics[tile], roots[tile])
+            return self.block(tile, statistics[along], roots[along]).T
+
+        def squared_tile(pair: tuple[slice, slice]) -> float:
+            first, second = pair
+            total = np.zeros((first.stop - first.start, second.stop - second.start), self.precision)
+            for along in panels:
+                left = panel(first, along)
+                total += left @ (left if first == second else panel(second, along)).T
+            return (1 if first == second else 2) * float(np.square(total, out=total).sum(axis=1).sum(dtype=float))
+
+        pairs = [(first, second) for k, first in enumerate(tiles) for second in tiles[:k]] + [(t, t) for t in tiles]
+        return sum(run_all(squared_tile, pairs, seconds))
+
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+        count, places = len(precision), layout.cell_places.ravel()
+        statistics, factors = rows.start + np.maximum(places, 0), (places >= 0).astype(float)
+        left = precision.astype(self.precision)
+
+        def trace(cases: slice) -> float:
+            errors = self.block(cases, statistics, factors).reshape(count, -1)
+            products = (left @ errors).reshape(count, count, -1)
+            return float(np.einsum("ijc,jic->i", products, products).sum(dtype=float)) / 2
+
+        cases = self.influence.shape[1]
+        blocks = spans(cases, max(_BLOCK_ENTRIES // 2 // count**2, 64))
+        return sum(run_all(trace, blocks, 2 * count**3 * cases * _SECONDS_PER_FLOP))
+
+
+class IndependentAcov:
+    """Independent groups, whose G is block diagonal."""
+
+    def __init__(self, parts: Sequence[Acov]) -> None:
+        self.diagonal = np.concatenate([part.diagonal for part in parts])
+        self._size = len(self.diagonal) // len(parts)
+        self._parts = [(slice(k * self._size, (k + 1) * self._size), part) for k, part in enumerate(parts)]
+
+    def dense(self) -> Floats:
+        matrix = np.zeros((len(self.diagonal),) * 2)
+        for rows, part in self._parts:
+            matrix[rows, rows] = part.dense()
+        return matrix
+
+    def product(self, thin: Sparse) -> Floats:
+        out = np.zeros((thin.width, thin.height))
+        for rows, part in self._parts:
+            columns, block = thin.block(rows)
+            out[columns, rows] = part.product(block)
+        return out
+
+    def quadratic(self, thin: Sparse) -> Floats:
+        out = np.zeros((thin.width, thin.width))
+        for rows, part in self._parts:
+            columns, block = thin.block(rows)
+            out[np.ix_(columns, columns)] += part.quadratic(block)
+        return out
+
+    def norm(self, weights: Floats) -> float:
+        return sum(part.norm(weights[rows]) for rows, part in self._parts)
+
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+        _, part = self._parts[rows.start // self._size]
+        return part.normal_trace(slice(0, self._size), layout, precision)
+
+
+def independent(parts: Sequence[Acov]) -> Acov:
+    return parts[0] if len(parts) == 1 else IndependentAcov(parts)

@@ -1,0 +1,139 @@
+"""Weight matrices W for the statistics of all groups, scaled so that r' W r is the test statistic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.ir.layout import Layout
+from ogive.numerics.acov import Acov
+from ogive.numerics.sparse import Sparse
+from ogive.threads import spans
+
+_BLOCK_ENTRIES = 1_000_000
+
+
+class Weight(Protocol):
+    def times(self, rows: Floats) -> Floats:
+        """A vector, or each row of a matrix, times W."""
+
+    def applied_to(self, jacobian: Sparse) -> Sparse:
+        """W J."""
+
+    def information(self, jacobian: Sparse) -> Floats:
+        """J' W J."""
+
+    def trace(self, acov: Acov) -> float:
+        """tr(W G)."""
+
+    def norm(self, acov: Acov) -> float:
+        """tr((W G)^2)."""
+
+
+@dataclass(frozen=True)
+class DiagonalWeight:
+    values: Floats
+
+    def times(self, rows: Floats) -> Floats:
+        return rows * self.values
+
+    def applied_to(self, jacobian: Sparse) -> Sparse:
+        return jacobian.scaled(self.values)
+
+    def information(self, jacobian: Sparse) -> Floats:
+        return jacobian.gram(self.values)
+
+    def trace(self, acov: Acov) -> float:
+        return float(self.values @ acov.diagonal)
+
+    def norm(self, acov: Acov) -> float:
+        return acov.norm(self.values)
+
+
+@dataclass(frozen=True)
+class DenseBlock:
+    matrix: Floats
+
+    def times(self, rows: Floats) -> Floats:
+        return rows @ self.matrix
+
+    def times_columns(self, jacobian: Sparse) -> Floats:
+        return jacobian.cross(self.matrix)
+
+    def trace(self, acov: Acov, rows: slice) -> float:
+        return float(np.vdot(self.matrix, acov.dense()[rows, rows]))
+
+
+@dataclass(frozen=True)
+class NormalBlock:
+    """The normal-theory weight: r' W r = cases (tr((K E)^2) / 2 + d' K d), for residual covariances E and means d.
+
+    Thresholds and slopes get no weight.
+    """
+
+    layout: Layout
+    precision: Floats
+    cases: float
+
+    @property
+    def _has_means(self) -> bool:
+        return bool(self.layout.locations.stop) and not any(self.layout.is_ordinal)
+
+    def times(self, rows: Floats) -> Floats:
+        layout, count = self.layout, len(self.precision)
+        cells = layout.cells[0] * count + layout.cells[1]
+        factors = np.where(layout.is_pair[layout.triangle], self.cases, self.cases / 2)
+        padded = np.concatenate([rows, np.zeros((len(rows), 1))], axis=1)
+        out = np.zeros_like(rows)
+        for some in spans(len(rows), max(_BLOCK_ENTRIES // count**2, 1)):
+            matrices = padded[some].take(layout.cell_places.ravel(), axis=1).reshape(-1, count)
+            products = self.precision @ (matrices @ self.precision).reshape(-1, count, count)
+            out[some, layout.triangle] = products.reshape(-1, count * count).take(cells, axis=1) * factors
+        if self._has_means:
+            out[:, layout.locations] = rows[:, layout.locations] @ (self.cases * self.precision)
+        return out
+
+    def times_columns(self, jacobian: Sparse) -> Floats:
+        return self.times(jacobian.dense.T)
+
+    def trace(self, acov: Acov, rows: slice) -> float:
+        total = acov.normal_trace(rows, self.layout, self.precision)
+        if self._has_means:
+            means = np.zeros(len(acov.diagonal), bool)
+            means[rows][self.layout.locations] = True
+            total += float(np.vdot(self.precision, acov.quadratic(Sparse.selecting(means))))
+        return self.cases * total
+
+
+class BlockWeight:
+    """A full weight matrix for each group."""
+
+    def __init__(self, blocks: Sequence[DenseBlock | NormalBlock], size: int) -> None:
+        self._blocks = [(slice(k * size, (k + 1) * size), block) for k, block in enumerate(blocks)]
+
+    def times(self, rows: Floats) -> Floats:
+        matrix = np.atleast_2d(rows)
+        return np.concatenate([block.times(matrix[:, own]) for own, block in self._blocks], 1).reshape(rows.shape)
+
+    def applied_to(self, jacobian: Sparse) -> Sparse:
+        parts = []
+        for own, block in self._blocks:
+            columns, part = jacobian.block(own)
+            parts.append(Sparse.from_dense(block.times_columns(part).T, columns, jacobian.width))
+        return Sparse.stack(parts)
+
+    def information(self, jacobian: Sparse) -> Floats:
+        out = np.zeros((jacobian.width, jacobian.width))
+        for own, block in self._blocks:
+            columns, part = jacobian.block(own)
+            out[np.ix_(columns, columns)] += part.cross(block.times_columns(part).T)
+        return out
+
+    def trace(self, acov: Acov) -> float:
+        return sum(block.trace(acov, own) for own, block in self._blocks)
+
+    def norm(self, acov: Acov) -> float:
+        product = self.times(acov.dense())
+        return float(np.vdot(product, product.T))
