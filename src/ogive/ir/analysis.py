@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from ogive.ir.model import Model
+from ogive.ir.model import Expression, Model
 from ogive.ir.names import Value
 
 Type: TypeAlias = Literal["ordinal", "continuous", "nominal"]
@@ -49,20 +49,51 @@ class Design(NamedTuple):
 
 
 class Options(NamedTuple):
-    """`errors` is how standard errors and the test are found: `efficient`, `sandwich` or `none`."""
+    """`errors` is how standard errors and the test are found: `efficient`, `sandwich` or `none`.
+
+    `variance_weight` is what a variance's squared residual counts for under ULS, beside a covariance's.
+    `spent_cases` is taken off the N - 1 of standard errors (over all groups), but not off that of the test.
+    """
 
     estimator: str = "dwls"
     errors: str = "sandwich"
     zerocells: str = "half"
     reports: tuple[str, ...] = ()
+    variance_weight: float = 1.0
+    spent_cases: int = 0
 
 
 class Output(NamedTuple):
-    """A summary statistic to save."""
+    """Something to save. The `fortran` style is that of PRELIS and LISREL, where outputs may share a file.
+
+    An `acov` in that style is of the matrix named by `about`. With `append`, an earlier job began the file.
+    """
 
     statistic: str
     path: str
     group: int = 0
+    style: str = "labelled"
+    about: str = ""
+    append: bool = False
+
+
+class Step(NamedTuple):
+    """A change to the table before it is coded. In `expression`, a key's target is a column.
+
+    Each of a recoding's `rules` has the lowest and highest old value, and the new one or None for missing.
+    """
+
+    kind: Literal["recode", "compute", "select"]
+    column: str = ""
+    expression: Expression | None = None
+    rules: tuple[tuple[float, float, float | None], ...] = ()
+
+
+class Metric(NamedTuple):
+    """Ordinal items whose saved means and covariances are on one scale: that of `thresholds`, or of pooled ones."""
+
+    items: tuple[str, ...]
+    thresholds: tuple[float, ...] = ()
 
 
 class Level(NamedTuple):
@@ -87,6 +118,8 @@ class Analysis:
     title: str | None = None
     data: str | None = None
     has_means: bool = True
+    steps: tuple[Step, ...] = ()
+    metrics: tuple[Metric, ...] = ()
 
     @cached_property
     def is_continuous(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from ogive.ir.analysis import Analysis, Design, Level, Options, Output, Variable
+from ogive.ir.analysis import Analysis, Design, Level, Metric, Options, Output, Step, Variable
 from ogive.ir.model import Definition, Expression, Key, Model, Operation, Parameter
 
 
@@ -75,5 +75,7 @@ def analysis_from_plain(plain: dict[str, Any]) -> Analysis:
             model=_model,
             levels=reader(Level, model=_model),
             outputs=reader(Output),
+            steps=reader(Step, expression=_expression),
+            metrics=reader(Metric),
         )
     )
