@@ -1,5 +1,6 @@
 """A fitted model's entries, variances, means and total effects, each with its derivatives."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,7 @@ class GroupSolution:
         engine = self.engine = moments.engine
         group: GroupMoments = moments.groups[number]
         self.moments, structure, n = group, group.structure, engine.count
+        self.covariate_means, self.covariate_covariances = covariate_means, covariate_covariances
         slopes = group.effects[:, engine.conditioned]
         self.covariances = group.covariances + slopes @ covariate_covariances @ slopes.T
         self._means = group.means + slopes @ covariate_means
@@ -95,7 +97,9 @@ class GroupSolution:
 
 
 class Solution:
-    def __init__(self, moments: Moments, covariate_means: Floats, covariate_covariances: Floats) -> None:
+    def __init__(
+        self, moments: Moments, covariate_means: Sequence[Floats], covariate_covariances: Sequence[Floats]
+    ) -> None:
         self.moments, self.model = moments, moments.engine.model
         self.groups = [
             GroupSolution(moments, number, covariate_means[number], covariate_covariances[number])

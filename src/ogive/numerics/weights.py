@@ -124,6 +124,14 @@ class BlockWeight:
             parts.append(Sparse.from_dense(block.times_columns(part).T, columns, jacobian.width))
         return Sparse.stack(parts)
 
+    def rows_for(self, jacobian: Sparse) -> Floats:
+        """J' W, in full."""
+        out = np.zeros((jacobian.width, jacobian.height))
+        for own, block in self._blocks:
+            columns, part = jacobian.block(own)
+            out[columns, own] = block.times_columns(part)
+        return out
+
     def information(self, jacobian: Sparse) -> Floats:
         out = np.zeros((jacobian.width, jacobian.width))
         for own, block in self._blocks:

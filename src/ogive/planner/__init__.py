@@ -1,0 +1,1 @@
+"""Choosing the stages that an analysis needs, and running them."""

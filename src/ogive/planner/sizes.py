@@ -1,0 +1,77 @@
+"""What can be refused from sizes alone, before any work is done."""
+
+from ogive.data.coding import Coded
+from ogive.data.job import Job
+from ogive.errors import SpecError, counted, listing
+from ogive.files import check_output
+from ogive.ir import limits
+from ogive.ir.model import Model, in_group
+from ogive.ir.names import written
+
+_USE_DWLS = "Use DWLS, the default, which needs no such matrix: estimator dwls"
+
+
+def _check_count(model: Model, statistics: int) -> None:
+    if model.free_count > limits.FREE_PARAMETERS:
+        cause = f"The model has {model.free_count:,} free parameters, and the limit is {limits.FREE_PARAMETERS:,}."
+        raise SpecError(cause, "Analyse fewer items or groups.")
+    if model.free_count > statistics:
+        loaded = [
+            entry.key.source
+            for entry in model.parameters
+            if entry.loading and not entry.is_zero and not entry.key.group
+        ]
+        thin = [written(factor) for factor in model.factors if loaded.count(factor) < 3]
+        remedy = f"Give {listing(thin)} at least three indicators, or fix" if thin else "Fix"
+        raise SpecError(
+            f"The model is not identified: it has {counted(model.free_count, 'free parameter')} for "
+            f"{counted(statistics, 'statistic')}, so its degrees of freedom would be {statistics - model.free_count}.",
+            f"{remedy} or equate some parameters.",
+        )
+
+
+def _check_full_weights(job: Job) -> None:
+    size = job.layout.size
+    if size * len(job.sizes) ** 0.5 > limits.DENSE_STATISTICS:
+        raise SpecError(
+            f"Full WLS would hold and invert a matrix for {size:,} statistics, {8e-9 * size * size * len(job.sizes):,.1f} GB "
+            f"a copy. The limit is {limits.DENSE_STATISTICS:,} statistics.",
+            _USE_DWLS,
+        )
+    for cases, label in zip(job.sizes, job.analysis.design.groups, strict=True):
+        if isinstance(job.source, Coded) and cases <= size:
+            cause = f"Full WLS needs more cases than its {size:,} statistics, and there are {cases:,}{in_group(label)}."
+            raise SpecError(cause, _USE_DWLS)
+
+
+def _check_memory(job: Job) -> None:
+    analysis, layout, source = job.analysis, job.layout, job.source
+    is_incomplete = isinstance(source, Coded) and analysis.is_continuous and source.has_gaps
+    is_dense = is_incomplete or any(output.statistic == "acov" for output in analysis.outputs)
+    if is_dense and layout.size * len(job.sizes) ** 0.5 > limits.DENSE_STATISTICS:
+        cause = (
+            f"This needs a full matrix for {layout.size:,} statistics, and the limit is {limits.DENSE_STATISTICS:,}."
+        )
+        remedy = "Use `deletion listwise`, or fewer variables." if is_incomplete else "Save it for fewer variables."
+        raise SpecError(cause, remedy)
+    if isinstance(source, Coded) and not analysis.is_continuous:
+        ordinal = sum(layout.is_ordinal)
+        stored = layout.size - (0 if layout.covariates else ordinal * (ordinal - 1) // 2)
+        rows = sum(cases.codes.shape[1] for cases in source.groups)
+        if (layout.covariates or not all(layout.is_ordinal)) and stored * rows > limits.STORED_INFLUENCES:
+            raise SpecError(
+                f"With covariates or continuous items, {stored:,} statistics of {rows:,} rows need "
+                f"{8e-9 * stored * rows:,.0f} GB, and the limit is {8e-9 * limits.STORED_INFLUENCES:,.0f} GB.",
+                "Analyse fewer items or a sample of the rows.",
+            )
+
+
+def check_sizes(job: Job) -> None:
+    analysis = job.analysis
+    if analysis.model:
+        _check_count(analysis.model, job.layout.size * len(job.sizes))
+        if analysis.options.estimator == "wls":
+            _check_full_weights(job)
+    _check_memory(job)
+    for output in analysis.outputs:
+        check_output(job.folder / output.path, job.inputs)

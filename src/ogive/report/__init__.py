@@ -1,0 +1,1 @@
+"""Showing a result. Every format renders the same sections."""

@@ -1,0 +1,24 @@
+"""The sections of a report, in the order in which a reader needs them."""
+
+from collections.abc import Iterator
+
+from ogive.report import checks, estimates, overview, statistics
+from ogive.report.section import Record, Section
+
+
+def sections(record: Record) -> Iterator[Section]:
+    yield from overview.warning_section(record)
+    yield overview.analysis_section(record)
+    yield from checks.step_sections(record)
+    if record["fit"]:
+        yield overview.fit_section(record)
+    yield from estimates.parameter_sections(record)
+    yield from estimates.irt_sections(record)
+    yield from estimates.reliability_sections(record)
+    yield from checks.residual_sections(record)
+    yield from checks.modification_sections(record)
+    yield from statistics.statistic_sections(record)
+    if "lisrel" in record:
+        from ogive.report.lisrel import lisrel_sections
+
+        yield from lisrel_sections(record)

@@ -1,0 +1,1 @@
+"""A finished analysis, as plain tables."""

@@ -1,0 +1,84 @@
+"""The result as JSON has it: plain lists and dictionaries, with null for a figure that does not exist."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ogive.errors import DataError, Notice
+from ogive.files import read_text
+from ogive.ir import limits
+from ogive.ir.analysis import Analysis
+from ogive.ir.serial import analysis_from_plain, to_plain
+from ogive.stages.rows import Rows
+from ogive.version import FORMAT
+
+_ALWAYS_THERE = {
+    "n",
+    "converged",
+    "warnings",
+    "fit",
+    "parameters",
+    "irt",
+    "correlations",
+    "design",
+    "checksum",
+    "analysis",
+}
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        is_whole = value.dtype.kind != "f" or np.isfinite(value).all()
+        return (value if is_whole else np.where(np.isfinite(value), value, None)).tolist()  # type: ignore[call-overload]
+    if isinstance(value, Rows):
+        return [dict(zip(value, cells, strict=True)) for cells in zip(*map(plain, value.values()), strict=True)]
+    if isinstance(value, Notice):
+        return value._asdict()
+    if isinstance(value, Analysis):
+        return to_plain(value)
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(records: list[dict[str, Any]]) -> str:
+    """One object for one model, and a list for several. Each key of a record starts a line."""
+
+    def text(record: dict[str, Any]) -> str:
+        lines = (
+            f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False, allow_nan=False)}"
+            for key, value in record.items()
+        )
+        return "{\n" + ",\n".join(lines) + "\n}"
+
+    return f"{text(records[0])}\n" if len(records) == 1 else "[" + ",\n".join(map(text, records)) + "]\n"
+
+
+def _checked(record: Any, path: Path) -> dict[str, Any]:
+    remedy = "Name a file that `ogive run --json` or `result.save` wrote."
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise DataError(f"{path} is not a saved Ogive result.", remedy)
+    if record["format"] > FORMAT:
+        raise DataError(
+            f"{path} was saved in format {record['format']}, by a later Ogive.", "Upgrade Ogive to open it."
+        )
+    if absent := sorted(_ALWAYS_THERE - record.keys()):
+        raise DataError(f"{path} is damaged: it has no `{absent[0]}`.", remedy)
+    try:
+        return record | {"analysis": analysis_from_plain(record["analysis"])}
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        raise DataError(f"{path} is damaged: its `analysis` cannot be read.", remedy) from None
+
+
+def read_records(path: Path) -> list[dict[str, Any]]:
+    try:
+        content = json.loads(read_text(path, limits.MATRIX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not JSON: {error}.", "Name a result that Ogive saved, and saved whole.") from None
+    return [_checked(record, path) for record in (content if isinstance(content, list) and content else [content])]

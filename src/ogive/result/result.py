@@ -1,0 +1,154 @@
+"""What `fit`, `run` and `load` return."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ogive.errors import Notice, OgiveError
+from ogive.files import write_text
+from ogive.ir.analysis import Analysis
+from ogive.result.record import json_text, plain
+
+
+def matrix_frame(matrices: dict[str | None, Any], names: Sequence[str]) -> pd.DataFrame:
+    """The groups' matrices, one below another."""
+    index = pd.Index(names)
+    frames = [pd.DataFrame(np.array(matrix, float), index, index, copy=False) for matrix in matrices.values()]
+    return pd.concat(frames, keys=list(matrices), names=["group", None]) if len(frames) > 1 else frames[0]
+
+
+class Summary(str):
+    """Text that shows as itself at a prompt."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Result:
+    """The tables of one analysis. Each is a new pandas object, indexed by name and, if there are several, by group."""
+
+    def __init__(self, record: dict[str, Any], inputs: Sequence[Path] = ()) -> None:
+        self.record, self.inputs = record, tuple(inputs)
+
+    @property
+    def analysis(self) -> Analysis:
+        """The IR."""
+        analysis: Analysis = self.record["analysis"]
+        return analysis
+
+    @property
+    def n(self) -> int:
+        return int(self.record["n"])
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.record["converged"])
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [Notice(**warning) for warning in plain(self.record["warnings"])]
+
+    @property
+    def fit(self) -> "pd.Series[float]":
+        figures = {name: value for name, value in plain(self.record["fit"]).items() if not isinstance(value, str)}
+        figures.pop("no_robust_reason", None)
+        return pd.Series(figures, dtype=float, name="fit")
+
+    def _table(self, name: str, report: str | None = None) -> pd.DataFrame:
+        if report and report not in self.analysis.options.reports:
+            raise OgiveError(f"This result has no {name}.", f"Add to the spec: report {report}")
+        frame = pd.json_normalize(plain(self.record.get(name, ())), sep="_")
+        if frame.empty:
+            return frame
+        gaps = [column for column in frame if frame[column].isna().all() and column not in ("group", "alias", "from")]
+        frame = frame.astype(dict.fromkeys(gaps, float))
+        if "group" in frame and len(self.analysis.design.groups) > 1:
+            return frame.set_index(["group", "name"])
+        return frame.drop(columns="group", errors="ignore").set_index("name")
+
+    def _matrices(self, name: str, key: str) -> pd.DataFrame:
+        tables = [table for table in self.record.get(name, ()) if key in table]
+        if not tables:
+            return pd.DataFrame()
+        return matrix_frame({table["group"]: table[key] for table in tables}, tables[0]["variables"])
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        return self._table("parameters")
+
+    @property
+    def irt(self) -> pd.DataFrame:
+        return self._table("irt")
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        return self._table("effects")
+
+    @property
+    def margins(self) -> pd.DataFrame:
+        """The sample's thresholds and means."""
+        return self._table("margins")
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        return self._table("steps")
+
+    @property
+    def modifications(self) -> pd.DataFrame:
+        return self._table("modifications", "modifications")
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        return self._table("reliability", "reliability")
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        return self._matrices("correlations", "matrix")
+
+    @property
+    def correlation_errors(self) -> pd.DataFrame:
+        return self._matrices("correlations", "se")
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        return self._matrices("residuals", "matrix")
+
+    @property
+    def standardized_residuals(self) -> pd.DataFrame:
+        if "residuals" not in self.analysis.options.reports:
+            raise OgiveError("This result has no standardised residuals.", "Add to the spec: report residuals")
+        return self._matrices("residuals", "standardized")
+
+    def to_dict(self) -> dict[str, Any]:
+        record: dict[str, Any] = plain(self.record)
+        return record
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), json_text([self.to_dict()]), self.inputs)
+
+    def _reported(self) -> dict[str, Any]:
+        """The record without the large matrices that no report shows."""
+        record: dict[str, Any] = plain({key: value for key, value in self.record.items() if key != "solution"})
+        return record
+
+    def summary(self) -> str:
+        """The report that the command prints."""
+        from ogive.report.terminal import terminal_report
+
+        return Summary(terminal_report(self._reported()))
+
+    def _repr_html_(self) -> str:
+        from ogive.report.notebook import notebook_report
+
+        return notebook_report(self._reported())
+
+    def __repr__(self) -> str:
+        from ogive.report.overview import headline
+
+        return f"<ogive.Result: {headline(self._reported())}>"

@@ -1,0 +1,111 @@
+"""The parts of a result that describe the analysis and its sample."""
+
+from typing import Any
+
+import numpy as np
+
+from ogive.data.coding import Cases, Coded
+from ogive.data.job import Job
+from ogive.ir.layout import Layout
+from ogive.numerics import linear
+from ogive.stages.estimates import Estimates
+from ogive.stages.fitted import Fitted
+from ogive.stages.rows import Rows
+from ogive.stages.sample import Sample
+from ogive.stages.sampling import Sampling
+from ogive.version import FORMAT, __version__
+
+
+def _answered(cases: Cases) -> np.ndarray:
+    return np.concatenate([cases.codes < cases.categories.astype(np.uint8)[:, None], ~np.isnan(cases.numbers)])
+
+
+def _coverage(source: Coded) -> dict[str, Any]:
+    """The share of answers that are there, and the smallest share of a group that answered both of a pair."""
+    answers, least = 0.0, 1.0
+    for cases in source.groups:
+        answered = _answered(cases).astype(np.float32)
+        counted = answered if cases.frequencies is None else answered * cases.frequencies.astype(np.float32)
+        together = counted @ answered.T
+        answers, least = answers + float(together.diagonal().mean()), min(least, float(together.min()) / cases.size)
+    return {"answered": answers / sum(cases.size for cases in source.groups), "least_pair_coverage": least}
+
+
+def _design(job: Job) -> dict[str, Any]:
+    source, design = job.source, job.analysis.design
+    if not isinstance(source, Coded):
+        return {"input": "summary"}
+    described: dict[str, Any] = {"input": "cases", "deletion": design.deletion, "left_out": source.left_out}
+    described |= _coverage(source) if source.has_gaps else {"answered": 1.0, "least_pair_coverage": 1.0}
+    described |= {"frequency": design.frequency, "weight": design.weight, "cluster": design.cluster}
+    if design.weight:
+        sizes = (
+            cases.size**2 / cases.squared_weights.sum() for cases in source.groups if cases.squared_weights is not None
+        )
+        described["effective_n"] = float(sum(sizes))
+    if design.cluster:
+        labels = [cases.clusters for cases in source.groups if cases.clusters is not None]
+        described["clusters"] = len(np.unique(np.concatenate(labels)))
+    return described
+
+
+def describe_job(job: Job) -> dict[str, Any]:
+    analysis, model = job.analysis, job.analysis.model
+    return {
+        "format": FORMAT,
+        "version": __version__,
+        "title": analysis.title,
+        "estimator": analysis.options.estimator if model else None,
+        "errors": analysis.options.errors,
+        "n": sum(job.sizes),
+        "groups": Rows(group=analysis.design.groups, n=job.sizes),
+        "design": _design(job),
+        "converged": True,
+        "warnings": list(job.notices),
+        "remarks": job.remarks,
+        "fit": {},
+        **dict.fromkeys(("parameters", "irt", "correlations", "reliability", "steps"), ()),
+        "spec": job.text,
+        "checksum": job.source.checksum(),
+        "analysis": analysis,
+    }
+
+
+def location_labels(layout: Layout) -> list[str]:
+    described = zip(layout.names, layout.is_ordinal, layout.location_counts, strict=True)
+    return [
+        f"threshold({name}, {k + 1})" if ordinal else f"mean({name})"
+        for name, ordinal, count in described
+        for k in range(count)
+    ]
+
+
+def describe_sample(sample: Sample, sampling: Sampling | None = None) -> dict[str, Any]:
+    """The correlations, and the thresholds and means. Standard errors are for pairs of ordinal items."""
+    layout, tables, locations = sample.layout, [], []
+    variances = np.full(len(sample.statistics), np.nan)
+    if sampling:
+        is_known = sample.observed if sampling.guessed is None else sample.observed & ~sampling.guessed
+        variances = np.where(is_known, sampling.acov.diagonal, np.nan)
+    labels = location_labels(layout)
+    for number, (label, group) in enumerate(zip(sample.labels, sample.groups, strict=True)):
+        errors = np.sqrt(variances[sample.rows(number)])
+        matrix, deviations = linear.standardised(layout.matrix(group.known))
+        pair_errors = np.where(np.outer(layout.ordinal, layout.ordinal), layout.matrix(errors, np.nan), np.nan)
+        tables.append(
+            {"group": label, "variables": layout.names, "matrix": matrix, "se": pair_errors, "deviations": deviations}
+        )
+        own = layout.locations
+        locations.append(Rows(name=labels, group=[label] * len(labels), estimate=group.statistics[own], se=errors[own]))
+    return {"correlations": tables, "margins": Rows.joined(locations), "warnings": list(sample.notices)}
+
+
+def describe_estimates(estimates: Estimates, fitted: Fitted | None = None) -> dict[str, Any]:
+    """What lets a saved result be used again. The free parameters are in the order of the model's table."""
+    model, groups = estimates.model, estimates.solution.groups
+    solution: dict[str, Any] = {"free": estimates.free, "covariance": estimates.covariance}
+    solution["covariate_means"] = [group.covariate_means for group in groups]
+    solution["covariate_covariances"] = [group.covariate_covariances for group in groups]
+    if fitted and fitted.has_inference:
+        solution |= {"information": fitted.information, "meat": fitted.as_general.meat}
+    return {"parameterization": model.parameterization, "invariance": model.invariance, "solution": solution}

@@ -1,0 +1,96 @@
+"""Warnings about a solution: one that was not reached, one that is improper, and items that point the wrong way."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ogive.errors import Notice, listing
+from ogive.ir.model import in_group
+from ogive.ir.names import written
+from ogive.numerics import linear
+from ogive.stages.estimates import Estimates
+
+_ROUNDING = 1e-8
+
+
+def _search_notices(estimates: Estimates) -> Iterator[Notice]:
+    if estimates.runaways:
+        yield Notice(
+            "heywood",
+            f"The loadings of {listing(map(written, estimates.runaways))} run off to infinity: the factors explain "
+            "all of the variance. Leave the item out, or bound its loading.",
+        )
+    if not estimates.converged:
+        yield Notice(
+            "not-converged",
+            "The fit did not converge. The figures are where the search stopped, and are not estimates. "
+            "Simplify the model, or give values with `start`.",
+        )
+    if estimates.held.any():
+        names = estimates.solution.moments.engine.table.names(np.flatnonzero(estimates.held).tolist())
+        yield Notice("at-bound", f"A bound holds {listing(names)}. Standard errors treat it as fixed there.")
+
+
+def improper(estimates: Estimates) -> Iterator[Notice]:
+    model = estimates.model
+    names = np.array([written(name) for name in model.positions])
+    for label, group in zip(model.groups, estimates.solution.groups, strict=True):
+        residuals, where = group.moments.residuals, in_group(label)
+        variances = residuals.diagonal()
+        if len(negative := np.flatnonzero(variances < -_ROUNDING * np.abs(group.covariances.diagonal()))):
+            described = listing(f"{names[k]} ({variances[k]:.3g})" for k in negative)
+            yield Notice(
+                "heywood",
+                f"The solution is improper: the variance left to {described}{where} is negative, so figures that "
+                "need its root, such as IRT parameters, do not exist. The model may be wrong, or the sample too small.",
+            )
+        varying = np.flatnonzero(variances > 0)
+        correlations = linear.standardised(residuals[np.ix_(varying, varying)])[0]
+        if linear.cholesky(correlations + _ROUNDING * np.eye(len(varying))) is not None:
+            continue
+        own = names[varying]
+        pairs = [
+            f"{own[j]} with {own[i]} ({correlations[i, j]:.3f})"
+            for i, j in np.argwhere(np.abs(np.tril(correlations, -1)) > 1)
+        ]
+        cause = f"the correlation of {listing(pairs)}{where} is past 1"
+        if not pairs:
+            cause = f"no variables could correlate as {listing(own[linear.null_share(correlations) > 0.01])} do{where}"
+        yield Notice("heywood", f"The solution is improper: {cause}. Factors this close may be one factor.")
+
+
+def _reverse_keyed(estimates: Estimates) -> Iterator[Notice]:
+    """An item whose largest loading is clearly against the rest of that factor's."""
+    model, group = estimates.model, estimates.solution.groups[0]
+    entries = [model.parameters[row] for row in group.rows.tolist()]
+    places = [k for k, entry in enumerate(entries) if entry.loading and entry.key.target not in model.factors]
+    loadings = group.standardised[places]
+    if not (loadings.values < 0).any():
+        return
+    errors = np.nan_to_num(loadings.standard_errors(estimates.covariance))
+    totals, largest = defaultdict[str, float](float), dict[str, int]()
+    for k, place in enumerate(places):
+        key = entries[place].key
+        totals[key.source] += loadings.values[k]
+        if abs(loadings.values[k]) >= abs(loadings.values[largest.get(key.target, k)]):
+            largest[key.target] = k
+    against = [
+        written(item)
+        for item, k in largest.items()
+        if loadings.values[k] * np.sign(totals[entries[places[k]].key.source]) < -max(2 * errors[k], 0.1)
+    ]
+    if against:
+        yield Notice(
+            "reverse-keyed",
+            f"{listing(against)} {'runs' if len(against) == 1 else 'run'} against the other items of the factor. "
+            f"If the wording is reversed, add: reverse {' '.join(against)}",
+        )
+
+
+def diagnose(estimates: Estimates) -> dict[str, Any]:
+    notices = list(_search_notices(estimates))
+    if estimates.converged:
+        notices += [*improper(estimates), *_reverse_keyed(estimates)]
+    return {"converged": estimates.converged, "warnings": notices}

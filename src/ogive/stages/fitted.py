@@ -1,0 +1,153 @@
+"""A model fitted to moments, with its standard errors and its test."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.ir.model import Model
+from ogive.numerics.acov import independent
+from ogive.numerics.influence import StoredInfluence
+from ogive.numerics.losses import Likelihood
+from ogive.numerics.moments import Moments
+from ogive.numerics.solution import Solution
+from ogive.numerics.weights import BlockWeight, DenseBlock, DiagonalWeight, Weight
+from ogive.stages.chisquare import ChiSquare, Projection, project, scaled, scaled_and_shifted
+from ogive.stages.difference import General
+from ogive.stages.estimates import Estimates
+from ogive.stages.objective import Objective, cases_of
+from ogive.stages.sample import Influences
+from ogive.stages.sampling import clustered, unclustered
+from ogive.stages.search import Found, find_estimates, inverse_information
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """With J the Jacobian, W the `weight` and G the asymptotic covariance, H = J' W J and the meat is J' W G W J."""
+
+    objective: Objective
+    found: Found
+
+    @property
+    def moments(self) -> Moments:
+        return self.found.search.point.moments
+
+    @property
+    def model(self) -> Model:
+        return self.moments.engine.model
+
+    @property
+    def value(self) -> float:
+        return self.found.search.point.value
+
+    @property
+    def df(self) -> int:
+        return int(self.objective.sample.observed.sum()) - self.model.free_count
+
+    @property
+    def has_inference(self) -> bool:
+        return self.found.converged and self.objective.errors != "none" and self.bread is not None
+
+    @property
+    def weight(self) -> Weight:
+        return self.objective.curvature or self.found.search.point.discrepancy.weight
+
+    @cached_property
+    def information(self) -> Floats:
+        curvature = self.objective.curvature
+        return curvature.information(self.moments.jacobian) if curvature else self.found.search.point.information
+
+    @cached_property
+    def bread(self) -> Floats | None:
+        is_own = self.objective.curvature is None
+        return self.found.bread if is_own else inverse_information(self.information, self.found.search.held)
+
+    @cached_property
+    def meat(self) -> Floats:
+        if self.objective.errors != "sandwich":
+            return self.information
+        return self.objective.acov.quadratic(self.weight.applied_to(self.moments.jacobian))
+
+    @cached_property
+    def projection(self) -> Projection | None:
+        if not self.has_inference or self.objective.errors != "sandwich" or not isinstance(self.weight, DiagonalWeight):
+            return None
+        assert self.bread is not None
+        return project(
+            self.moments.jacobian, self.weight, self.bread, self.objective.sample.is_pair, self.objective.acov
+        )
+
+    @property
+    def as_general(self) -> General:
+        meat = self.meat if self.objective.errors == "sandwich" else None
+        return General(self.moments.jacobian, self.information, meat, isinstance(self.weight, DiagonalWeight))
+
+    @cached_property
+    def test(self) -> ChiSquare:
+        if not self.has_inference or self.bread is None:
+            return ChiSquare(math.nan, self.df, math.nan, math.nan)
+        if self.projection:
+            return scaled_and_shifted(self.value, self.df, self.projection, self.objective.acov)
+        if self.objective.errors == "sandwich":
+            return scaled(self.value, self.df, self.weight, self.bread, self.meat, self.objective.acov)
+        return ChiSquare.corrected(self.value, self.df)
+
+    @cached_property
+    def covariance(self) -> Floats | None:
+        """Of the free parameters. One that rests on a statistic of unknown error has NaN."""
+        objective, bread = self.objective, self.bread
+        if not self.has_inference or bread is None:
+            return None
+        if objective.curvature:
+            return _full_information_covariance(self)
+        covariance = bread @ self.meat @ bread if objective.errors == "sandwich" else bread.copy()
+        if spent := objective.job.analysis.options.spent_cases:
+            cases = sum(group.multiplier for group in objective.sample.groups)
+            covariance *= cases / (cases - spent) if cases > spent else np.nan
+        guessed = objective.sampling.guessed if objective.sampling else None
+        if guessed is not None and guessed.any():
+            leverage = self.weight.applied_to(self.moments.jacobian).dense[guessed] @ bread
+            unknown = np.abs(leverage).max(axis=0) > 1e-8
+            covariance[unknown] = covariance[:, unknown] = np.nan
+        return covariance
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        groups, search = self.objective.sample.groups, self.found.search
+        means, covariances = (
+            [group.covariate_means for group in groups],
+            [group.covariate_covariances for group in groups],
+        )
+        solution = Solution(self.moments, means, covariances)
+        return Estimates(solution, search.free, self.covariance, search.held, self.found.converged, self.found.runaways)
+
+
+def _full_information_covariance(fitted: Fitted) -> Floats | None:
+    """From the observed information, since the expected one is wrong unless values are missing completely at random."""
+    objective, search, moments = fitted.objective, fitted.found.search, fitted.moments
+    assert isinstance(objective.loss, Likelihood)
+    own = list(zip(objective.loss.incomplete, moments.groups, strict=True))
+    blocks = [DenseBlock(cases.information(group.statistics)) for cases, group in own]
+    hessian = BlockWeight(blocks, objective.sample.layout.size).information(moments.jacobian)
+    pull, steps = search.point.discrepancy.pull, 1e-5 / np.sqrt(search.point.information.diagonal())
+    for column, step in enumerate(np.diag(steps)):
+        hessian[column] -= (moments.engine.at(search.free + step).jacobian.cross(pull) - search.point.pull) / steps[
+            column
+        ]
+    bread = inverse_information((hessian + hessian.T) / 2, search.held)
+    if bread is None or objective.errors != "sandwich":
+        return bread
+    groups = cases_of(objective).groups
+    scores = [Influences(StoredInfluence(cases.scores(group.statistics))) for cases, group in own]
+    parts = [unclustered(rows, cases, 1.0) for rows, cases in zip(scores, groups, strict=True)]
+    spread = clustered(parts, groups) if objective.job.analysis.design.cluster else independent(parts)
+    return bread @ spread.quadratic(moments.jacobian) @ bread
+
+
+def fit_model(objective: Objective, model: Model | None = None) -> Fitted:
+    """The analysis's own model, unless another is given."""
+    model = model or objective.job.analysis.model
+    assert model is not None
+    return Fitted(objective, find_estimates(objective, model))

@@ -1,0 +1,142 @@
+"""The test and the fit indices, as the result reports them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chndtr, chndtrinc
+
+from ogive.numerics import linear
+from ogive.numerics.losses import Likelihood
+from ogive.numerics.weights import BlockWeight, NormalBlock
+from ogive.stages.chisquare import ChiSquare
+from ogive.stages.fitted import Fitted
+from ogive.stages.residuals import correlation_residuals
+
+FIT_KEYS = (
+    *("chi_square", "df", "p", "chi_square_unscaled", "rmsea", "rmsea_lower", "rmsea_upper", "cfi", "tli", "srmr"),
+    *("rmsea_robust", "cfi_robust", "log_likelihood", "aic", "bic"),
+)
+# Past this, the noncentral chi-square is as good as normal, and its own inverse is slow.
+_NEARLY_NORMAL = 1e6
+
+
+def _noncentrality(statistic: float, df: int, below: float) -> float:
+    """The noncentrality at which this share of the distribution lies below the statistic."""
+    if statistic > _NEARLY_NORMAL:
+        return statistic - df - math.copysign(1.6448536, below - 0.5) * math.sqrt(4 * statistic - 2 * df)
+    return float(chndtrinc(statistic, df, below)) if chndtr(statistic, df, 0.0) > below else 0.0
+
+
+def _rmsea(excess: float, df: int, cases: float) -> float:
+    """`cases` is the mean of the groups' multipliers (Steiger 1998)."""
+    return math.sqrt(max(excess, 0) / (df * cases)) if df else 0.0
+
+
+def rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
+    """With its 90% interval."""
+    statistic, df = test.statistic, test.df
+    if math.isnan(statistic):
+        return {}
+    lower, upper = (_noncentrality(statistic, df, below) if df else 0.0 for below in (0.95, 0.05))
+    excesses = {"rmsea": statistic - df, "rmsea_lower": lower, "rmsea_upper": upper}
+    return {name: _rmsea(excess, df, cases) for name, excess in excesses.items()}
+
+
+def _cfi(excess: float, baseline_excess: float) -> float:
+    if math.isnan(excess + baseline_excess):
+        return math.nan
+    return 1 - excess / max(baseline_excess, excess) if excess > 0 else 1.0
+
+
+def _tli(test: ChiSquare, baseline: ChiSquare) -> float:
+    if not test.df or not baseline.df or baseline.statistic == baseline.df:
+        return 1.0 if test.statistic < 1e-6 else math.nan
+    return 1 - (test.statistic / test.df - 1) / (baseline.statistic / baseline.df - 1)
+
+
+class _Excesses(NamedTuple):
+    """How far the normal-theory discrepancies of the model and the baseline exceed what chance explains."""
+
+    model: float = math.nan
+    baseline: float = math.nan
+    reason: str | None = None
+
+
+def _categorical_excesses(fitted: Fitted) -> _Excesses:
+    """The normal-theory discrepancy at the least squares estimates, less its mean under the model (Savalei 2021)."""
+    sample, acov, projection = fitted.objective.sample, fitted.objective.acov, fitted.projection
+    assert projection is not None
+    layout, blocks, value, baseline = sample.layout, [], 0.0, 0.0
+    for number, (group, moments) in enumerate(zip(sample.groups, fitted.moments.groups, strict=True)):
+        observed, cases = layout.matrix(group.statistics), group.size - 1
+        own, implied = linear.cholesky(observed), linear.cholesky(layout.matrix(moments.statistics))
+        if own is None or implied is None or not group.observed.all():
+            return _Excesses(reason="they need complete and positive definite correlation matrices")
+        blocks.append(NormalBlock(layout, precision := linear.inverse_from(implied), cases))
+        ratio = linear.log_determinant(implied) - linear.log_determinant(own)
+        value += cases * (ratio + float(np.vdot(precision, observed)) - len(observed))
+        baseline -= cases * (linear.log_determinant(own) + acov.diagonal[sample.rows(number)][layout.triangle].sum())
+    weight, (jacobian, _, bread, product, meat) = BlockWeight(blocks, layout.size), projection
+    weighted = weight.rows_for(jacobian)
+    spread = np.vdot(bread @ meat @ bread, jacobian.cross(weighted.T)) if jacobian.width else 0.0
+    return _Excesses(
+        value - weight.trace(acov) + 2 * float(np.vdot(bread, product @ weighted.T)) - float(spread), baseline
+    )
+
+
+def _robust_excesses(fitted: Fitted, baseline: ChiSquare) -> _Excesses:
+    objective, layout = fitted.objective, fitted.objective.sample.layout
+    if objective.errors != "sandwich" or not fitted.has_inference:
+        return _Excesses()
+    if isinstance(objective.loss, Likelihood):
+        return _Excesses(fitted.test.unscaled - fitted.test.mean, baseline.unscaled - baseline.mean)
+    if fitted.projection is None or not all(layout.is_ordinal) or layout.covariates:
+        return _Excesses(reason="they are defined for ML, and for DWLS or ULS on ordinal items without covariates")
+    return _categorical_excesses(fitted)
+
+
+def _srmr(fitted: Fitted) -> float:
+    sample = fitted.objective.sample
+    lower = np.tri(len(sample.layout.names), dtype=bool)
+    roots = [np.sqrt(np.nanmean(residuals[lower] ** 2)) for residuals in correlation_residuals(fitted)]
+    return float(np.dot(roots, [group.size for group in sample.groups]) / sample.size)
+
+
+def likelihood_figures(log_likelihood: float, parameters: int, cases: int) -> dict[str, float]:
+    deviance = -2 * log_likelihood
+    return {
+        "log_likelihood": log_likelihood,
+        "aic": deviance + 2 * parameters,
+        "bic": deviance + math.log(cases) * parameters,
+    }
+
+
+def model_figures(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
+    sample, test = fitted.objective.sample, fitted.test
+    cases = sum(group.multiplier for group in sample.groups) / len(sample.groups)
+    return (
+        {"chi_square": test.statistic, "df": test.df, "p": test.p, "chi_square_unscaled": test.unscaled}
+        | rmsea_figures(test, cases)
+        | {"cfi": _cfi(test.statistic - test.df, baseline.statistic - baseline.df), "tli": _tli(test, baseline)}
+        | {"srmr": _srmr(fitted)}
+    )
+
+
+def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
+    sample, loss = fitted.objective.sample, fitted.objective.loss
+    figures = dict.fromkeys(FIT_KEYS) | model_figures(fitted, baseline)
+    robust = _robust_excesses(fitted, baseline)
+    if not math.isnan(robust.model):
+        figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, sample.size / len(sample.groups))
+        figures["cfi_robust"] = _cfi(robust.model, robust.baseline)
+    if isinstance(loss, Likelihood):
+        figures |= likelihood_figures(
+            -(fitted.value + loss.saturated_deviance) / 2, fitted.model.free_count, sample.size
+        )
+    figures |= {
+        "baseline_chi_square": baseline.statistic,
+        "baseline_df": baseline.df,
+        "no_robust_reason": robust.reason,
+    }
+    return {"fit": figures | {"parameters": fitted.model.free_count, "iterations": fitted.found.search.iterations}}

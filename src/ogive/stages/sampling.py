@@ -1,0 +1,106 @@
+"""The asymptotic covariance of the sample statistics, under the sampling design."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats
+from ogive.data.coding import Cases, Coded
+from ogive.data.job import Job
+from ogive.data.summary import GroupSummary
+from ogive.ir.layout import Layout
+from ogive.numerics.acov import Acov, DenseAcov, InfluenceAcov, independent
+from ogive.numerics.influence import StoredInfluence, TableInfluence
+from ogive.stages.sample import GroupSample, Influences, Sample
+from ogive.threads import spans
+
+_MOST_STORED = 2_500
+_FLOPS_WORTH_SINGLE_PRECISION = 1e8
+_BLOCK_ENTRIES = 2_000_000
+
+
+class Sampling(NamedTuple):
+    """Weights come from `groups`, which ignore clusters. `guessed` marks statistics whose error was not given."""
+
+    groups: Sequence[Acov]
+    acov: Acov
+    guessed: Flags | None = None
+
+
+def _compact(acov: InfluenceAcov) -> Acov:
+    """Store the matrix where that is cheaper than the passes over the cases that a fit would make."""
+    size, cases = acov.influence.shape
+    return acov.stored() if size <= _MOST_STORED and size < 1.5 * cases + 500 else acov
+
+
+def unclustered(
+    influences: Influences, cases: Cases, factor: float, precision: type[np.floating] = np.float64
+) -> InfluenceAcov:
+    roots = None if cases.squared_weights is None else np.sqrt(cases.squared_weights)
+    diagonal = None if influences.variances is None else influences.variances * factor
+    return InfluenceAcov(influences.rows, math.sqrt(factor), roots, diagonal, precision)
+
+
+def clustered(parts: Sequence[InfluenceAcov], groups: Sequence[Cases]) -> InfluenceAcov:
+    """From the sums within clusters, times C / (C - 1). A cluster may span groups."""
+    labels = [cases.clusters for cases in groups if cases.clusters is not None]
+    known, size = np.unique(np.concatenate(labels)), parts[0].influence.shape[0]
+    sums = np.zeros((len(parts), size, len(known)))
+    for total, part, cases, own in zip(sums, parts, groups, labels, strict=True):
+        summed = InfluenceAcov(part.influence, part.factor, cases.weights)
+        for some in spans(len(own), max(_BLOCK_ENTRIES // size, 64)):
+            order = own[some].argsort(kind="stable")
+            present, starts = np.unique(own[some][order], return_index=True)
+            total[:, known.searchsorted(present)] += np.add.reduceat(summed.block(some).take(order, 1), starts, axis=1)
+    return InfluenceAcov(StoredInfluence(sums.reshape(-1, len(known))), math.sqrt(len(known) / (len(known) - 1)))
+
+
+def _of_cases(group: GroupSample, cases: Cases, needs_digits: bool) -> InfluenceAcov:
+    assert group.influences is not None
+    influences = group.influences()
+    size, count = influences.rows.shape
+    is_tabled = isinstance(influences.rows, TableInfluence) and not len(influences.rows.stored)
+    is_single = is_tabled and not needs_digits and count * size * size > _FLOPS_WORTH_SINGLE_PRECISION
+    factor = 1.0 if group.incomplete else cases.size / (cases.size - 1)
+    return unclustered(influences, cases, factor, np.float32 if is_single else np.float64)
+
+
+def _normal_theory(layout: Layout, statistics: Floats) -> Floats:
+    covariances, (i, j) = layout.matrix(statistics), layout.cells
+    matrix = np.zeros((layout.size, layout.size))
+    by_i, by_j = covariances[i], covariances[j]
+    matrix[layout.triangle, layout.triangle] = by_i[:, i] * by_j[:, j] + by_i[:, j] * by_j[:, i]
+    return matrix
+
+
+def _of_summary(layout: Layout, given: GroupSummary, statistics: Floats) -> DenseAcov:
+    """Continuous variables are taken as normal where nothing else is given. Other gaps get a unit weight."""
+    is_continuous = not any(layout.is_ordinal)
+    matrix = _normal_theory(layout, statistics) if given.acov is None and is_continuous else np.eye(layout.size)
+    if is_continuous and layout.locations.stop:
+        matrix[layout.locations, layout.locations] = layout.matrix(statistics)
+    if given.acov is not None:
+        matrix[np.ix_(given.covered, given.covered)] = given.acov
+    return DenseAcov(matrix / max(given.size - 1, 1))
+
+
+def asymptotic_covariance(job: Job, sample: Sample) -> Sampling:
+    analysis, source = job.analysis, job.source
+    groups: Sequence[Acov]
+    if not isinstance(source, Coded):
+        groups = [
+            _of_summary(job.layout, given, own.statistics)
+            for given, own in zip(source.groups, sample.groups, strict=True)
+        ]
+        guessed = None if analysis.is_continuous else ~np.concatenate([given.covered for given in source.groups])
+        return Sampling(groups, independent(groups), guessed)
+    is_whole = analysis.options.estimator == "wls" or any(output.statistic == "acov" for output in analysis.outputs)
+    groups = parts = [_of_cases(own, cases, is_whole) for own, cases in zip(sample.groups, source.groups, strict=True)]
+    if analysis.design.cluster:
+        joint = clustered(parts, source.groups)
+        return Sampling(groups, _compact(joint) if analysis.model else joint)
+    if analysis.model:
+        groups = [part.stored() if is_whole else _compact(part) for part in parts]
+    return Sampling(groups, independent(groups))

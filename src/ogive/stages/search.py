@@ -1,0 +1,149 @@
+"""Finding the estimates, and telling a solution from a model that is not identified."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from ogive.arrays import Flags, Floats
+from ogive.errors import FitError, listing
+from ogive.ir.model import Model
+from ogive.numerics import linear
+from ogive.numerics.losses import Discrepancy, Loss
+from ogive.numerics.moments import MomentModel, Moments
+from ogive.numerics.optimiser import Search, minimise
+from ogive.numerics.signs import oriented
+from ogive.numerics.sparse import Sparse
+from ogive.numerics.starts import start_values
+from ogive.stages.objective import Objective
+
+# Under theta, a scale this small means that the residual is a vanishing share of the item's variance.
+_RUNAWAY_SCALE = 0.01
+
+
+class Implied(Protocol):
+    @property
+    def statistics(self) -> Floats: ...
+
+    @property
+    def jacobian(self) -> Sparse: ...
+
+
+M = TypeVar("M", bound=Implied)
+
+
+class Point(Generic[M]):
+    def __init__(self, moments: M, discrepancy: Discrepancy) -> None:
+        self.moments, self.discrepancy, self.value = moments, discrepancy, discrepancy.value
+
+    @cached_property
+    def pull(self) -> Floats:
+        return self.moments.jacobian.cross(self.discrepancy.pull)
+
+    @cached_property
+    def information(self) -> Floats:
+        return self.discrepancy.weight.information(self.moments.jacobian)
+
+
+def points(implied: Callable[[Floats], M], loss: Loss) -> Callable[[Floats], Point[M] | None]:
+    def at(free: Floats) -> Point[M] | None:
+        try:
+            moments = implied(free)
+        except np.linalg.LinAlgError:
+            return None
+        discrepancy = loss.at(moments.statistics)
+        return Point(moments, discrepancy) if discrepancy and np.isfinite(discrepancy.value) else None
+
+    return at
+
+
+class Found(NamedTuple):
+    """`bread` is the inverse information, with zeros for what a bound holds. `runaways` have infinite loadings."""
+
+    search: Search[Point[Moments]]
+    bread: Floats | None
+    runaways: list[str]
+
+    @property
+    def converged(self) -> bool:
+        return self.search.converged and not self.runaways and self.bread is not None
+
+
+def inverse_information(information: Floats, held: Flags) -> Floats | None:
+    if not held.any():
+        return linear.inverse(information)
+    moving, bread = np.ix_(~held, ~held), np.zeros_like(information)
+    if (inverse := linear.inverse(information[moving])) is None:
+        return None
+    bread[moving] = inverse
+    return bread
+
+
+def _judged(search: Search[Point[Moments]]) -> Found:
+    moments = search.point.moments
+    names = moments.engine.model.observed
+    runaways = [
+        names[item]
+        for group in moments.groups
+        for item in group.structure.derived_scales[group.scales[group.structure.derived_scales] < _RUNAWAY_SCALE]
+    ]
+    return Found(search, inverse_information(search.point.information, search.held), list(dict.fromkeys(runaways)))
+
+
+def _is_proper(moments: Moments) -> bool:
+    return all((group.residuals.diagonal() >= 0).all() for group in moments.groups)
+
+
+def _not_identified(engine: MomentModel, information: Floats, why: str, remedy: str) -> FitError:
+    shares = linear.null_share(information)
+    names = engine.table.names(np.flatnonzero(shares > 1e-3 * shares.max()).tolist())
+    return FitError(f"The model is not identified{why}: {listing(names)} can change without changing the fit.", remedy)
+
+
+def _refuse_if_never_identified(engine: MomentModel, start: Floats, point: Point[Moments]) -> None:
+    """A model that is singular at a random point is singular everywhere."""
+    random = np.random.default_rng(1)
+    for spread in (0.3, 0.1, 0.03):
+        generic = start * (1 + spread * random.uniform(-1, 1, len(start)))
+        generic += spread * random.uniform(0.2, 1, len(start)) * (start == 0)
+        information = point.discrepancy.weight.information(engine.at(generic).jacobian)
+        if np.isfinite(information).all():
+            if linear.inverse(information) is not None:
+                return
+            remedy = (
+                "Give each factor three indicators, or two and a correlation with another factor; or fix or equate "
+                "some of these parameters."
+            )
+            raise _not_identified(engine, information, "", remedy)
+
+
+def find_estimates(objective: Objective, model: Model) -> Found:
+    """The first start is enough if it leads to a proper solution. Otherwise the best of several is taken."""
+    sample = objective.sample
+    engine = MomentModel(model, sample.layout)
+    at, tries = points(engine.at, objective.loss), list[Found]()
+    for start in start_values(engine, sample.statistics.reshape(len(sample.groups), -1)):
+        start = np.nan_to_num(start)
+        if (search := minimise(at, start, engine.table.lower, engine.table.upper, objective.unit)) is None:
+            continue
+        tries.append(found := _judged(search))
+        if found.converged and _is_proper(search.point.moments):
+            break
+        if len(tries) == 1 and not found.converged:
+            _refuse_if_never_identified(engine, start, search.point)
+    if not tries:
+        cause = "The model cannot be fitted: no start values give it valid variances."
+        raise FitError(cause, "Check the fixed values and constraints, or give values with `start`.")
+    margin = 1e-6 * (objective.unit + min(abs(found.search.point.value) for found in tries))
+    best = tries[0]
+    for found in tries[1:]:
+        if (not found.converged, found.search.point.value + margin) < (not best.converged, best.search.point.value):
+            best = found
+    search = best.search
+    if search.converged and not best.runaways and best.bread is None:
+        remedy = "Look for a factor whose items hardly correlate, or one with two items and no link to the others."
+        raise _not_identified(engine, search.point.information, " by these data", remedy)
+    free = oriented(search.point.moments, search.free)
+    point = None if free is search.free else at(free)
+    return best if point is None else _judged(search._replace(free=free, point=point))
