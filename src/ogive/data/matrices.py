@@ -14,6 +14,8 @@ from ogive.ir.names import written
 _CELL = re.compile(r"\"[^\"]*\"|'[^']*'|[^\s,;]+")
 _COMMA_CELL = re.compile(r"\"[^\"]*\"|'[^']*'|[^\s;]+")
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?)\**")
+_TOUCHING = re.compile(r"(\d[eEdD][-+]\d\d)-")  # A Fortran format leaves no blank before a minus.
+_MOST_TITLE_LINES = 5
 _GAPS = frozenset({".", "NA", "NaN", "nan", "-", "--", "\N{EM DASH}", "\N{EN DASH}"})
 
 
@@ -21,6 +23,18 @@ class Line(NamedTuple):
     labels: list[str]
     numbers: list[float]
     place: Place
+
+
+def _first_row(lines: Sequence[Line]) -> int | None:
+    """Where the numbers start. A title above them may hold a number too, as in `Table 2. Correlations`."""
+    rows = [k for k, line in enumerate(lines) if not np.isnan(line.numbers).all()]
+    while len(rows) > 1 and rows[0] < _MOST_TITLE_LINES and _is_title(lines[rows[0]]):
+        del rows[0]
+    return rows[0] if rows else None
+
+
+def _is_title(line: Line) -> bool:
+    return len(line.labels) > 1 and len(line.numbers) == 1
 
 
 class Sheet:
@@ -32,18 +46,7 @@ class Sheet:
         # Commas are decimal marks when every one stands between digits and something else separates the numbers.
         commas = not re.search(r"\d\.\d|,\d+,|\D,|,\D", sample) and bool(re.search(r"\d,\d+[\s;]+[-\d]*,\d", sample))
         read = [self._line(line, commas) for line in lines]
-        first = next((k for k, line in enumerate(read) if line.numbers and not np.isnan(line.numbers).all()), None)
-        titles = [k for k, line in enumerate(read[:-1]) if len(line.labels) > 1 and len(line.numbers) <= 1]
-        first = (
-            max(
-                [
-                    first or 0,
-                    *(k + 1 for k in titles if k < 5 and len(read) > 2 and not any(line.numbers for line in read[:k])),
-                ]
-            )
-            if first is not None
-            else None
-        )
+        first = _first_row(read)
         if first is None:
             raise DataError(f"The {what} hold no numbers.", "Give them in a file, or on indented lines.", place)
         self.header = next((line.labels for line in reversed(read[:first]) if line.labels), [])
@@ -60,7 +63,7 @@ class Sheet:
     def _line(place: Place, commas: bool) -> Line:
         labels: list[str] = []
         numbers: list[float] = []
-        text = place.text.replace("\N{MINUS SIGN}", "-")
+        text = _TOUCHING.sub(r"\1 -", place.text.replace("\N{MINUS SIGN}", "-"))
         for cell in () if text.lstrip().startswith(("#", "(")) else (_COMMA_CELL if commas else _CELL).findall(text):
             bare = cell.strip("\"'").strip()
             number = _NUMBER.fullmatch(bare.replace(",", ".") if commas else bare)
@@ -138,7 +141,8 @@ class Sheet:
         labelled = len(self.names) == len(self.numbers) and (len(self.lines) > 1 or not self.lines[0].labels)
         values = self.numbers[self._order(names)] if labelled else self.numbers
         if len(values) != len(names) or np.isnan(values).any():
-            cause = f"The {self.what} have {counted(np.isfinite(values).sum(), 'number')} for {counted(len(names), 'variable')}."
+            given = counted(np.isfinite(values).sum(), "number")
+            cause = f"The {self.what} have {given} for {counted(len(names), 'variable')}."
             raise DataError(cause, "Give one for each.", self.place)
         return values
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ogive.arrays import Flags, Floats
 from ogive.data.matrices import Sheet
-from ogive.errors import DataError, listing
+from ogive.errors import DataError, Place, listing
 from ogive.ir.analysis import Variable
 from ogive.ir.layout import Layout
 from ogive.ir.names import written
@@ -46,6 +46,18 @@ def read_thresholds(sheet: Sheet, names: Sequence[str]) -> dict[str, Floats]:
     return thresholds
 
 
+def check_correlations(matrix: Floats, names: Sequence[str], place: Place | None) -> None:
+    for name, variance in zip(names, matrix.diagonal(), strict=True):
+        if not 0 < variance < 1e100:
+            raise DataError(f"The variance of {written(name)} is {variance:g}.", "Check the matrix's layout.", place)
+    roots = np.sqrt(matrix.diagonal())
+    if len(wrong := np.argwhere(np.abs(np.tril(matrix, -1)) >= np.outer(roots, roots))):
+        i, j = wrong[0]
+        correlation = matrix[i, j] / roots[i] / roots[j]
+        cause = f"{written(names[j])} and {written(names[i])} have a correlation of {correlation:g}."
+        raise DataError(cause, "Correct it, or leave one of the two out.", place)
+
+
 def _covariances(sheets: Mapping[str, Sheet], names: Sequence[str], ordinal: Flags) -> Floats:
     is_correlation = "correlations" in sheets
     sheet = sheets["correlations" if is_correlation else "covariances"]
@@ -56,17 +68,7 @@ def _covariances(sheets: Mapping[str, Sheet], names: Sequence[str], ordinal: Fla
             raise DataError(
                 cause, "Check the layout. Give covariances of continuous variables as `covariances`.", sheet.place
             )
-        if not variance > 0:
-            raise DataError(
-                f"The variance of {written(name)} is {variance:g}.", "Check the matrix's layout.", sheet.place
-            )
-    roots = np.sqrt(matrix.diagonal())
-    if len(wrong := np.argwhere(np.abs(np.tril(matrix, -1)) >= np.outer(roots, roots))):
-        i, j = wrong[0]
-        cause = (
-            f"{written(names[j])} and {written(names[i])} have a correlation of {matrix[i, j] / roots[i] / roots[j]:g}."
-        )
-        raise DataError(cause, "Correct it, or leave one of the two out.", sheet.place)
+    check_correlations(matrix, names, sheet.place)
     if "deviations" in sheets:
         deviations = np.ones(len(names))
         deviations[~ordinal] = sheets["deviations"].vector([n for n, o in zip(names, ordinal, strict=True) if not o])
@@ -127,4 +129,18 @@ def summarise(
     own_locations = [np.arange(source.locations.stop)[source.locations_of(k)] for k in order]
     places = np.concatenate([*own_locations, source.cell_places[np.ix_(order, order)][layout.cells]])
     ranks = (np.cumsum(covered) - 1)[places[covered[places]]]
-    return GroupSummary(statistics, size, matrix[np.ix_(ranks, ranks)], covered[places])
+    return completed(GroupSummary(statistics, size, matrix[np.ix_(ranks, ranks)], covered[places]), layout)
+
+
+def completed(group: GroupSummary, layout: Layout) -> GroupSummary:
+    """Extend the asymptotic covariance of continuous variables to every statistic, as LISREL does.
+
+    The diagonal of a correlation matrix gets a unit weight, and the means the covariance that they have in theory.
+    """
+    if group.acov is None or group.covered.all() or any(layout.is_ordinal):
+        return group
+    acov = np.eye(layout.size)
+    if layout.locations.stop:
+        acov[layout.locations, layout.locations] = layout.matrix(group.statistics)
+    acov[np.ix_(group.covered, group.covered)] = group.acov
+    return GroupSummary(group.statistics, group.size, acov, np.ones(layout.size, bool))

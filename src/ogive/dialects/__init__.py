@@ -17,14 +17,18 @@ DIALECTS = ("spec", "prelis", "lisrel", "simplis", "lavaan")
 
 _START = r"(?:^|;)[ \t\ufeff]*"
 _DATA_LINE = re.compile(
-    _START + r"(?:da[a-z]*[ \t,][^\n!#\"]*?\bn[iog][a-z]*[ \t]*=[ \t]*\d|sy[a-z]*[ \t]*(?:fi[a-z]*[ \t]*)?=)", re.I | re.M
+    _START + r"(?:da[a-z]*[ \t,][^\n!#\"]*?\bn[iog][a-z]*[ \t]*=[ \t]*\d|sy[a-z]*[ \t]*(?:fi[a-z]*[ \t]*)?=)",
+    re.I | re.M,
 )
 _MODEL_LINE = re.compile(_START + r"mo[a-z]*[ \t,][^\n!]*?\bn[xyek][a-z]*[ \t]*=", re.I | re.M)
 _SIMPLIS_LINE = re.compile(
-    _START + r"(?:(?:observed|latent)[ \t]+variables|sample[ \t]+size\b|(?:raw[ \t]+data|system[ \t]+file)[ \t]+from\b)",
+    _START
+    + r"(?:(?:observed|latent)[ \t]+variables|sample[ \t]+size\b|(?:raw[ \t]+data|system[ \t]+file)[ \t]+from\b)",
     re.I | re.M,
 )
-_NOT_CODE = re.compile(r"""^[ \t]*title\b.*(?:\n[ \t]+[^~|\n]*$)*|"[^"\n~]*"|'[^'\n~]*'|"[^"\n]*"|[#!].*""", re.I | re.M)
+_NOT_CODE = re.compile(
+    r"""^[ \t]*title\b.*(?:\n[ \t]+[^~|\n]*$)*|"[^"\n~]*"|'[^'\n~]*'|"[^"\n]*"|[#!].*""", re.I | re.M
+)
 _LAVAAN_OPERATOR = re.compile(r"[~|]|:=")
 
 

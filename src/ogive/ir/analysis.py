@@ -81,12 +81,14 @@ class Step(NamedTuple):
     """A change to the table before it is coded. In `expression`, a key's target is a column.
 
     Each of a recoding's `rules` has the lowest and highest old value, and the new one or None for missing.
+    `missing` has the codes that mean no answer, for each column that the step reads.
     """
 
     kind: Literal["recode", "compute", "select"]
     column: str = ""
     expression: Expression | None = None
     rules: tuple[tuple[float, float, float | None], ...] = ()
+    missing: tuple[tuple[str, tuple[Value, ...]], ...] = ()
 
 
 class Metric(NamedTuple):

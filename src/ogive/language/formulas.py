@@ -9,7 +9,7 @@ from ogive.language.nodes import Call, Equation, Formula, Reference
 from ogive.language.spec import Spec
 
 
-class _Budget:
+class Budget:
     """Stops a formula that refers to itself, or that grows without bound as its definitions are written out."""
 
     def __init__(self, place: Place) -> None:
@@ -37,7 +37,7 @@ class Formulas:
                 raise SpecError(f"The name {written(name)} is already taken.", "Choose another.", statement.left.place)
             self._defined[name] = statement
 
-    def _expression(self, formula: Formula, group: int, budget: _Budget, depth: int = 0) -> Expression:
+    def _expression(self, formula: Formula, group: int, budget: Budget, depth: int = 0) -> Expression:
         depth = budget.spend(depth)
         if isinstance(formula, Call):
             return Operation(
@@ -64,10 +64,10 @@ class Formulas:
                     if key in found:
                         cause = f"{key.text} is already constrained on line {found[key][1].line}."
                         raise SpecError(cause, "Keep one of the two.", place)
-                    found[key] = self._expression(statement.formula, key.group, _Budget(place)), place
+                    found[key] = self._expression(statement.formula, key.group, Budget(place)), place
         return found
 
-    def _settled(self, expression: Expression, draft: Draft, budget: _Budget, depth: int = 0) -> Expression:
+    def _settled(self, expression: Expression, draft: Draft, budget: Budget, depth: int = 0) -> Expression:
         """The expression over free entries alone."""
         depth = budget.spend(depth)
         if isinstance(expression, Operation):
@@ -95,7 +95,7 @@ class Formulas:
             if (entry := draft.entries[key]).expression is not None:
                 with problems.gathered():
                     draft.entries[key] = entry._replace(
-                        expression=self._settled(entry.expression, draft, _Budget(place))
+                        expression=self._settled(entry.expression, draft, Budget(place))
                     )
 
     def definitions(self, draft: Draft, problems: Problems) -> tuple[Definition, ...]:
@@ -105,7 +105,7 @@ class Formulas:
             with problems.gathered():
                 place = statement.left.place
                 first, *others = (
-                    self._expression(statement.formula, g, _Budget(place)) for g in range(len(self._setup.groups))
+                    self._expression(statement.formula, g, Budget(place)) for g in range(len(self._setup.groups))
                 )
                 if absent := [key for key in keys_in(first) if key not in draft.entries]:
                     raise self._absent(absent[0], place)

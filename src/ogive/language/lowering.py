@@ -1,5 +1,6 @@
 """From a spec's model statements to the parameter table, with every default written out."""
 
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 from ogive.errors import Place, Problems, SpecError, counted
@@ -203,8 +204,8 @@ def _orthogonal_sets(spec: Spec, setup: Setup) -> list[set[str]]:
     return sets
 
 
-def _in_order(draft: Draft) -> tuple[Parameter, ...]:
-    at = draft.setup.positions
+def in_order(entries: Iterable[Parameter], at: Mapping[str, int]) -> tuple[Parameter, ...]:
+    """By group: loadings, regressions, covariances, variances, thresholds, means and scales."""
 
     def rank(entry: Parameter) -> tuple[int, ...]:
         kind, source, target, index, group = entry.key
@@ -217,7 +218,7 @@ def _in_order(draft: Draft) -> tuple[Parameter, ...]:
             else (group, order, at.get(source, 0), at[target], index)
         )
 
-    return tuple(sorted(draft.entries.values(), key=rank))
+    return tuple(sorted(entries, key=rank))
 
 
 def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invariance | None) -> Model:
@@ -246,4 +247,5 @@ def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invarianc
     problems.raise_any()
     level = invariance.level if invariance else None
     names, factors, terms = setup.layout.names, tuple(setup.scope.factors), setup.analysis.terms
-    return Model(names, factors, terms, setup.groups, _in_order(draft), definitions, parameterization, level)
+    entries = in_order(draft.entries.values(), setup.positions)
+    return Model(names, factors, terms, setup.groups, entries, definitions, parameterization, level)

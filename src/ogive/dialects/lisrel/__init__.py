@@ -1,0 +1,1 @@
+"""The LISREL command language."""

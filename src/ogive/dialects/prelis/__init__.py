@@ -1,0 +1,1 @@
+"""The PRELIS command language."""

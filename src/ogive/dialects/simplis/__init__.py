@@ -1,0 +1,1 @@
+"""The SIMPLIS command language."""
