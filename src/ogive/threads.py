@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 _SECONDS_WORTH_A_THREAD = 1.5e-3
+_holding_blas = threading.Lock()
 
 
 def worker_count(seconds: float) -> int:
@@ -48,24 +49,6 @@ def spans(size: int, longest: int, multiple_of: int = 1) -> list[slice]:
     return [slice(size * k // count, size * (k + 1) // count) for k in range(count)]
 
 
-class _BlasHold:
-    """Counts the runs in progress, so that only the last one to end restores the setting."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.runs = 0
-        self.restore = ExitStack()
-
-    def forget_other_threads(self) -> None:
-        self.restore.close()
-        self.lock, self.runs = threading.Lock(), 0
-
-
-_hold = _BlasHold()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_hold.forget_other_threads)
-
-
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
@@ -73,14 +56,12 @@ def _blas() -> Any:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    with _hold.lock:
-        if _hold.runs == 0:
-            _hold.restore.enter_context(_blas().limit(limits=1))
-        _hold.runs += 1
-    try:
+    """The setting is the whole process's, so only one of several concurrent runs changes it and puts it back."""
+    if not _holding_blas.acquire(blocking=False):
         yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
     finally:
-        with _hold.lock:
-            _hold.runs -= 1
-            if _hold.runs == 0:
-                _hold.restore.close()
+        _holding_blas.release()

@@ -41,7 +41,7 @@ def _rate(h: float, k: float, growth: float, shrinkage: float, factor: float) ->
 
 
 @formula
-def _rectangle(points: Floats, row: int, corners: Ints, cell: int) -> float:
+def _rectangle(points: Floats, row: np.intp, corners: Ints, cell: int) -> float:
     total: float = points[row, corners[cell, 0]] - points[row, corners[cell, 1]]
     return total - points[row, corners[cell, 2]] + points[row, corners[cell, 3]]  # type: ignore[no-any-return]
 
@@ -170,7 +170,7 @@ def maximise(points: Floats, count: int, corners: Ints, cells: Floats, size: int
 
 
 @formula
-def _edge_mass(points: Floats, count: int, row: int, high: int, low: int) -> float:
+def _edge_mass(points: Floats, count: int, row: np.intp, high: int, low: int) -> float:
     upper, upper_tail = (points[row, high], points[row + 1, high]) if high < count else (1.0, 0.0)
     lower, lower_tail = (points[row, low], points[row + 1, low]) if low < count else (-1.0, 0.0)
     return mass(lower, lower_tail, upper, upper_tail)

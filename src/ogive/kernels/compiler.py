@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fused multiply-add only: the normal functions depend on the order of their sums.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -23,12 +24,12 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """A part of a kernel. It is cached inside its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INNER)(function))
 
 
 def formula(function: Function) -> Function:
     """A scalar routine that is always inlined, so that loops over it use vector instructions."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
 
 
 class _Announcer(event.Listener):

@@ -1,12 +1,12 @@
 """The exponential and the normal distribution without branches or library calls, so that loops over them vectorise."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import erfcx
 
-from ogive.arrays import Floats
 from ogive.kernels.compiler import formula
 
 _TAYLOR = np.array([1 / math.factorial(k) for k in range(12, -1, -1)])
@@ -18,9 +18,9 @@ _DENSITY_AT_0 = 1 / math.sqrt(2 * math.pi)
 _PIVOT = 5.0
 
 
-def _scaled_tail(t: Floats) -> Floats:
+def _scaled_tail(t: Any) -> Any:
     x = _PIVOT * (1 + t) / (1 - t)
-    return np.asarray((x + _PIVOT) * erfcx(x / math.sqrt(2)) / (2 * _DENSITY_AT_0))
+    return (x + _PIVOT) * erfcx(x / math.sqrt(2)) / (2 * _DENSITY_AT_0)
 
 
 # Mills' ratio times (x + pivot) is smooth in t = (x - pivot) / (x + pivot), which maps [0, inf) to [-1, 1).

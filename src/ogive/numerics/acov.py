@@ -211,7 +211,7 @@ class IndependentAcov:
 
     def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
         _, part = self._parts[rows.start // self._size]
-        return part.normal_trace(slice(0, self._size), layout, precision)
+        return float(part.normal_trace(slice(0, self._size), layout, precision))
 
 
 def independent(parts: Sequence[Acov]) -> Acov:

@@ -16,7 +16,7 @@ def cholesky(matrix: Floats) -> Floats | None:
 
 
 def solve(factor: Floats, right: Floats) -> Floats:
-    return lapack.dpotrs(factor, right, lower=1)[0] if len(factor) else right  # type: ignore[no-any-return]
+    return lapack.dpotrs(factor, right, lower=1)[0] if len(factor) else right
 
 
 def inverse_from(factor: Floats) -> Floats:

@@ -209,14 +209,9 @@ class Moments:
         terms, multipliers, groups = engine.terms[rows], engine.multipliers[rows] * slopes, engine.row_groups[rows]
         width = engine.table.size + len(probes)
         if probes:
-            terms, multipliers, groups, columns = (
-                np.concatenate(pair)
-                for pair in zip(
-                    (terms, multipliers, groups, columns),
-                    (*engine.describe(probes)[:3], np.arange(engine.table.size, width)),
-                    strict=True,
-                )
-            )
+            more_terms, more_multipliers, more_groups, _ = engine.describe(probes)
+            terms, multipliers = np.concatenate([terms, more_terms]), np.append(multipliers, more_multipliers)
+            groups, columns = np.append(groups, more_groups), np.append(columns, np.arange(engine.table.size, width))
         parts = []
         for number, group in enumerate(self.groups):
             own = np.flatnonzero(groups == number)

@@ -100,7 +100,11 @@ def minimise(
             moved = free + length * direction
             moved = np.clip(moved, lower, upper) if bounded else moved
             trial = at(moved)
-            slack = 10 * _QUIET * unit + 1e-11 * abs(point.value) if quiet else -1e-4 * max(pull @ (moved - free), 0)
+            slack = (
+                10 * _QUIET * unit + 1e-11 * abs(point.value)
+                if quiet
+                else -1e-4 * max(float(pull @ (moved - free)), 0.0)
+            )
             if trial is not None and trial.value <= point.value + slack:
                 break
         else:

@@ -97,7 +97,7 @@ class Result:
 
     @property
     def steps(self) -> pd.DataFrame:
-        return self._table("steps")
+        return self._table("steps").drop(columns="difference", errors="ignore")
 
     @property
     def modifications(self) -> pd.DataFrame:

@@ -24,6 +24,7 @@ class ChiSquare(NamedTuple):
     df: int
     unscaled: float
     mean: float
+    is_shifted: bool = False
 
     @property
     def p(self) -> float:
@@ -38,7 +39,7 @@ class ChiSquare(NamedTuple):
         if not mean > 0 or (square is not None and not square > 0):
             return cls(math.nan, df, value, math.nan)
         scale = df / mean if square is None else math.sqrt(df / square)
-        return cls(max(scale * (value - mean) + df, 0.0), df, value, mean)
+        return cls(max(scale * (value - mean) + df, 0.0), df, value, mean, square is not None)
 
 
 class Projection(NamedTuple):

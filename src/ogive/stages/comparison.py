@@ -49,7 +49,9 @@ def _places(wanted: Layout, own: Layout, groups: int) -> Ints:
     places = {label: place for place, label in enumerate(unordered(own))}
     if own.size != wanted.size or places.keys() != set(unordered(wanted)):
         raise SpecError("The two models are about different statistics.", "Give them the same items and covariates.")
-    return (np.array([places[label] for label in unordered(wanted)]) + own.size * np.arange(groups)[:, None]).ravel()
+    return np.asarray(
+        (np.array([places[label] for label in unordered(wanted)]) + own.size * np.arange(groups)[:, None]).ravel()
+    )
 
 
 def _reproduces(general: Moments, statistics: Floats, start: Floats) -> bool:

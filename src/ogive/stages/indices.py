@@ -21,22 +21,22 @@ FIT_KEYS = (
 _NEARLY_NORMAL = 1e6
 
 
-def _noncentrality(statistic: float, df: int, below: float) -> float:
+def _noncentrality(statistic: float, df: float, below: float) -> float:
     """The noncentrality at which this share of the distribution lies below the statistic."""
     if statistic > _NEARLY_NORMAL:
         return statistic - df - math.copysign(1.6448536, below - 0.5) * math.sqrt(4 * statistic - 2 * df)
     return float(chndtrinc(statistic, df, below)) if chndtr(statistic, df, 0.0) > below else 0.0
 
 
-def _rmsea(excess: float, df: int, cases: float) -> float:
+def _rmsea(excess: float, df: float, cases: float) -> float:
     """`cases` is the mean of the groups' multipliers (Steiger 1998)."""
     return math.sqrt(max(excess, 0) / (df * cases)) if df else 0.0
 
 
 def rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
     """With its 90% interval."""
-    statistic, df = test.statistic, test.df
-    if math.isnan(statistic):
+    statistic, df = (test.statistic, test.df) if test.is_shifted else (test.unscaled, test.mean)
+    if math.isnan(test.statistic):
         return {}
     lower, upper = (_noncentrality(statistic, df, below) if df else 0.0 for below in (0.95, 0.05))
     excesses = {"rmsea": statistic - df, "rmsea_lower": lower, "rmsea_upper": upper}
@@ -75,8 +75,10 @@ def _categorical_excesses(fitted: Fitted) -> _Excesses:
             return _Excesses(reason="they need complete and positive definite correlation matrices")
         blocks.append(NormalBlock(layout, precision := linear.inverse_from(implied), cases))
         ratio = linear.log_determinant(implied) - linear.log_determinant(own)
-        value += cases * (ratio + float(np.vdot(precision, observed)) - len(observed))
-        baseline -= cases * (linear.log_determinant(own) + acov.diagonal[sample.rows(number)][layout.triangle].sum())
+        value += group.size * (ratio + float(np.vdot(precision, observed)) - len(observed))
+        baseline -= (
+            group.size * linear.log_determinant(own) + cases * acov.diagonal[sample.rows(number)][layout.triangle].sum()
+        )
     weight, (jacobian, _, bread, product, meat) = BlockWeight(blocks, layout.size), projection
     weighted = weight.rows_for(jacobian)
     spread = np.vdot(bread @ meat @ bread, jacobian.cross(weighted.T)) if jacobian.width else 0.0
@@ -114,10 +116,9 @@ def likelihood_figures(log_likelihood: float, parameters: int, cases: int) -> di
 
 def model_figures(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
     sample, test = fitted.objective.sample, fitted.test
-    cases = sum(group.multiplier for group in sample.groups) / len(sample.groups)
     return (
         {"chi_square": test.statistic, "df": test.df, "p": test.p, "chi_square_unscaled": test.unscaled}
-        | rmsea_figures(test, cases)
+        | rmsea_figures(test, sample.mean_multiplier)
         | {"cfi": _cfi(test.statistic - test.df, baseline.statistic - baseline.df), "tli": _tli(test, baseline)}
         | {"srmr": _srmr(fitted)}
     )
@@ -128,7 +129,8 @@ def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
     figures = dict.fromkeys(FIT_KEYS) | model_figures(fitted, baseline)
     robust = _robust_excesses(fitted, baseline)
     if not math.isnan(robust.model):
-        figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, sample.size / len(sample.groups))
+        cases = sample.mean_multiplier if isinstance(loss, Likelihood) else sample.size / len(sample.groups)
+        figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, cases)
         figures["cfi_robust"] = _cfi(robust.model, robust.baseline)
     if isinstance(loss, Likelihood):
         figures |= likelihood_figures(

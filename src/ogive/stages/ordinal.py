@@ -109,7 +109,7 @@ def ordinal_statistics(cases: Cases, layout: Layout, zerocells: str, where: str)
     in_use = np.arange(thresholds.shape[1]) < categories[:, None] - 1
     statistics[tabled] = np.concatenate([thresholds[in_use], np.where(is_known, np.tanh(found.z), np.nan)])
     mended[tabled & layout.is_pair] = found.status == EMPTY_CELL
-    stored = np.empty((0, cases.codes.shape[1]))
+    stored: Floats = np.empty((0, cases.codes.shape[1]))
     if not tabled.all():
         statistics[~tabled], stored = _casewise(cases, layout, ~tabled, np.empty(0), where)
 

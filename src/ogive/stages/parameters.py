@@ -81,7 +81,7 @@ def effect_table(estimates: Estimates) -> dict[str, Any]:
             continue
         keys = [Key("path", names[a], names[b], 0, number) for a, b in zip(sources, targets, strict=True)]
         total, ratio = (
-            group.total_effects(sources, targets) - (sources == targets),
+            group.total_effects(sources, targets) - 1.0 * (sources == targets),
             group.deviations[sources] / group.deviations[targets],
         )
         for kind, effect in (("indirect", total - group.entries_at(keys)), ("total", total)):

@@ -78,7 +78,7 @@ def _common_part(moments: GroupMoments, composite: _Composite) -> Floats:
     if factor is None:
         latent = slice(moments.engine.observed, None)
         loadings = moments.paths[items, latent] * moments.scales[items, None]
-        return loadings @ moments.covariances[latent, latent] @ loadings.T
+        return np.asarray(loadings @ moments.covariances[latent, latent] @ loadings.T)
     effects = moments.effects[items, factor] * moments.scales[items]
     return np.asarray(np.outer(effects, effects) * moments.covariances[factor, factor])
 

@@ -10,7 +10,7 @@ from ogive.stages.fitted import Fitted
 
 def correlation_residuals(fitted: Fitted) -> list[Floats]:
     """Each group's residual covariances, in units of the sample's standard deviations."""
-    sample, matrices = fitted.objective.sample, []
+    sample, matrices = fitted.objective.sample, list[Floats]()
     for group, moments in zip(sample.groups, fitted.moments.groups, strict=True):
         roots = np.sqrt(sample.layout.matrix(group.statistics).diagonal())
         residuals = np.where(group.observed, group.statistics - moments.statistics, np.nan)
@@ -28,7 +28,7 @@ def _standardised(fitted: Fitted) -> Floats:
     variances = acov.diagonal + np.einsum("ij,ij->i", explained, levers)
     sample = fitted.objective.sample
     is_tested = sample.observed & (variances > 1e-5 * acov.diagonal)
-    return (sample.statistics - fitted.moments.statistics) / np.sqrt(np.where(is_tested, variances, np.nan))
+    return np.asarray((sample.statistics - fitted.moments.statistics) / np.sqrt(np.where(is_tested, variances, np.nan)))
 
 
 def residual_tables(fitted: Fitted) -> dict[str, Any]:

@@ -73,5 +73,9 @@ class Sample:
     def size(self) -> int:
         return sum(group.size for group in self.groups)
 
+    @property
+    def mean_multiplier(self) -> float:
+        return sum(group.multiplier for group in self.groups) / len(self.groups)
+
     def rows(self, group: int) -> slice:
         return slice(group * self.layout.size, (group + 1) * self.layout.size)

@@ -28,7 +28,7 @@ class Scores(NamedTuple):
     def _basis(self, chosen: Ints) -> Floats:
         """The directions among the chosen probes that are identified, each with information 1."""
         values, vectors = np.linalg.eigh(self.information[np.ix_(chosen, chosen)])
-        return vectors[:, values > REDUNDANT] / np.sqrt(values[values > REDUNDANT])
+        return np.asarray(vectors[:, values > REDUNDANT] / np.sqrt(values[values > REDUNDANT]))
 
     def test(self, chosen: Ints) -> tuple[float, int, Floats]:
         """The statistic for freeing these together, its df, and their expected changes."""

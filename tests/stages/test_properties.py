@@ -1,0 +1,91 @@
+"""Changes to a spec or its data that must not change the answer."""
+
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+from pytest import approx
+from support import THREE_FACTORS, example_data, fit_example, simulate
+
+import ogive
+from ogive.numerics import acov
+from ogive.stages import sampling
+
+LISTED = "factor f: y1 y2 y3 y4\nfactor g: y5 y6 y7 y8\nfree y1 <-> y2"
+
+
+def assert_same(first, second, table="parameters", within=1e-6):
+    def figures(result):
+        frame = getattr(result, table)[["estimate", "se"]]
+        return frame.rename(lambda name: " ".join(sorted(name.split())) if "<->" in name else name).sort_index()
+
+    pd.testing.assert_frame_equal(figures(first), figures(second), atol=within, rtol=within)
+    keys = ["chi_square", "df", "cfi", "srmr", "rmsea_robust"]
+    assert first.fit[keys].tolist() == approx(second.fit[keys].tolist(), rel=within, abs=within, nan_ok=True)
+
+
+def random_frame(seed):
+    random = np.random.default_rng(seed)
+    responses = simulate(
+        random, int(random.integers(400, 900)), np.kron(np.eye(2), random.uniform(0.5, 0.8, (4, 1))), (), 0.4
+    )
+    frame = responses.apply(lambda own: np.searchsorted(np.linspace(-1, 1, random.integers(3, 8))[1:-1] + 0.2, own))
+    return frame.mask(random.random(frame.shape) < 0.1 * (seed % 2))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_order_and_labels_do_not_matter(seed):
+    frame, random = random_frame(seed), np.random.default_rng(seed)
+    shuffled = frame.iloc[random.permutation(len(frame)), random.permutation(8)] * 2 + 3
+    assert_same(ogive.fit(LISTED, frame), ogive.fit("\n".join(LISTED.split("\n")[::-1]), shuffled))
+
+
+@pytest.mark.parametrize("more", ["", "estimator wls", "continuous y1 y6", "continuous y1 - y8\nrobust"])
+def test_frequencies_are_repeated_rows(more):
+    frame = random_frame(1).assign(count=lambda own: own.index % 3)
+    spec = f"{LISTED}\n{more}\n"
+    assert_same(
+        ogive.fit(spec + "frequency count", frame), ogive.fit(spec, frame.loc[frame.index.repeat(frame["count"])])
+    )
+
+
+@pytest.mark.parametrize(
+    "more", ["parameterization theta", "fix calm -> calm2 = 1", "fix calm <-> calm = 4\nparameterization theta"]
+)
+def test_irt_parameters_ignore_identification(more):
+    assert_same(fit_example(THREE_FACTORS), fit_example(THREE_FACTORS + more), "irt", 1e-5)
+
+
+def test_irt_parameters_are_equal_in_invariant_groups():
+    table = fit_example(THREE_FACTORS + "groups site\ninvariance residuals").irt["estimate"]
+    assert table["north"].tolist() == approx(table["south"].tolist())
+
+
+def test_units_of_continuous_variables_do_not_matter():
+    spec, frame = "factor v: verbal1 - verbal3\nfactor s: task1 - task3\nregress s: v hours", example_data("abilities")
+    rescaled = frame.assign(verbal1=frame["verbal1"] * 1e4 + 3e6, hours=frame["hours"] / 1e3)
+    for text in (spec, spec + "\ncontinuous task1 - task3"):
+        first, second = ogive.fit(text, frame), ogive.fit(text, rescaled)
+        assert first.fit["chi_square"] == approx(second.fit["chi_square"], rel=1e-5)
+        assert first.parameters["standardized"][:8].tolist() == approx(
+            second.parameters["standardized"][:8].tolist(), abs=1e-5
+        )
+
+
+@pytest.mark.parametrize("more", ["", "groups site\ninvariance loadings", "weight w\ncluster school"])
+def test_streamed_and_single_precision_covariances_agree_with_the_stored_one(monkeypatch, more):
+    stored = fit_example(THREE_FACTORS + more)
+    monkeypatch.setattr(sampling, "_MOST_STORED", 0)
+    monkeypatch.setattr(acov, "_TILE", 25)
+    assert_same(stored, fit_example(THREE_FACTORS + more), within=1e-9)
+    monkeypatch.setattr(sampling, "_FLOPS_WORTH_SINGLE_PRECISION", 0)
+    assert_same(stored, fit_example(THREE_FACTORS + more), within=1e-5)
+
+
+def test_frames_of_either_library_are_read_and_never_changed():
+    frame = random_frame(1)
+    copy = frame.copy()
+    result = ogive.fit(LISTED, frame)
+    assert frame.equals(copy)
+    assert_same(result, ogive.fit(LISTED, polars.DataFrame({name: own.to_numpy() for name, own in frame.items()})))
+    assert_same(result, ogive.fit(LISTED, frame.astype("Int64")))
