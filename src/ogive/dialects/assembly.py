@@ -11,6 +11,7 @@ from ogive.data.coverage import cover
 from ogive.data.job import Job
 from ogive.data.records import numeric_table
 from ogive.data.summary import Summary
+from ogive.dialects.labels import completed, made_distinct
 from ogive.dialects.parsing import unsupported
 from ogive.dialects.problem import Problem, RawData
 from ogive.dialects.requests import Requests
@@ -118,6 +119,17 @@ def _incomplete(samples: Sequence[Sample], structure: Structure) -> RawData | No
     return RawData(numeric_table("the raw data", [*structure.observed, _GROUP_COLUMN], values))
 
 
+def _whole_file(sample: Sample, structure: Structure) -> RawData | None:
+    """The raw data under the model's names, if a spec can read the same cases from their file."""
+    if not sample.raw or not sample.raw.file or sample.wanted != "CM" or sample.acov is not None:
+        return None
+    names = dict(zip(structure.orders[0], structure.observed, strict=True))
+    others = {k: label for k, label in enumerate(completed(sample.labels, sample.width, "VAR")) if k not in names}
+    taken = structure.observed + structure.factors
+    names |= zip(others, made_distinct([*taken, *others.values()], [])[len(taken) :], strict=True)
+    return replace(sample.raw, table=replace(sample.raw.table, names=[names[k] for k in range(sample.width)]))
+
+
 def _check(samples: Sequence[Sample]) -> None:
     for sample in samples:
         if not sample.given:
@@ -166,7 +178,7 @@ def assemble(
     inputs, remarks = tuple(workspace.inputs), notes.all_remarks()
     job = Job(analysis, layout, source, script.text, workspace.out, inputs, tuple(notes.notices), remarks)
     comments = (*(f"Group {k}: {title}" for k, title in enumerate(titles[1:], 2) if title), *script.end_problem())
-    maker = next((sample.maker for sample in samples if sample.maker), None)
-    is_whole_file = count == 1 and first.raw and first.raw.file and first.wanted == "CM" and first.acov is None
-    raw = first.raw if is_whole_file and not incomplete else incomplete
-    return Problem(job, comments, raw, maker, () if incomplete else tuple(structure.orders[0]), first.width)
+    makers = tuple(sample.maker for sample in samples if sample.maker)
+    raw = incomplete or (_whole_file(first, structure) if count == 1 else None)
+    columns = tuple(raw.table.names) if raw else ()
+    return Problem(job, comments, raw, columns, makers, tuple(structure.orders[0]), first.width)

@@ -1,6 +1,7 @@
 """The data that a command reads, from the lines below it or from a file: labels, matrices, vectors and cases."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -156,8 +157,10 @@ class Block(NamedTuple):
         if is_at_start and self.file and not is_whole:
             notes.remarks.append(f"Line {self.place.line} reads only the first {count:,} cases of {records.origin}.")
         table = numeric_table(records.origin, completed(labels, width, "VAR"), values, lines)
-        is_table = layout or (not spare and lines[-1] == len(records.lines) and len(set(np.diff(lines))) == 1)
-        if self.file and is_whole and is_table and (layout or lines[1] - lines[0] == 1):
-            file = os.path.relpath(workspace.find(self.file, self.place), workspace.folder)
-            return RawData(table, file, layout.text if layout else None, bool(labels)), labels
-        return RawData(table), labels
+        if not self.file or not is_whole or spare:
+            return RawData(table), labels
+        file = os.path.relpath(workspace.find(self.file, self.place), workspace.spec_folder or workspace.folder)
+        is_plain = lines[-1] == len(lines) == len(records.lines) and not re.search(
+            "[^-+.0-9 \t]", records.lines[0].text
+        )
+        return RawData(table, file, layout.text if layout else None if is_plain else "(*)"), labels

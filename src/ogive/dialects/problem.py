@@ -13,19 +13,25 @@ class RawData:
     table: Table
     file: str | None = None
     format: str | None = None
-    has_header: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`maker` is the PRELIS problem that saves this one's matrix.
+    """`makers` are the PRELIS problems that save this one's matrices. `columns` is the order that ranges follow.
 
     `chosen` has the positions of the analysed variables among the `width` that the script reads.
+    `statements` are those about the data and the options, where the script has them in the spec language.
     """
 
     job: Job
     comments: tuple[str, ...] = ()
     raw: RawData | None = None
-    maker: "Problem | None" = None
+    columns: tuple[str, ...] = ()
+    makers: tuple["Problem", ...] = ()
     chosen: tuple[int, ...] = ()
     width: int = 0
+    statements: tuple[str, ...] | None = None
+
+    @property
+    def maker(self) -> "Problem | None":
+        return self.makers[0] if self.makers else None

@@ -65,7 +65,8 @@ class Sample:
         pairs = self.width * (self.width - 1) // 2
         sizes = [pairs, pairs + self.width] if self.is_standardised and pairs else [pairs + self.width]
         self.has_only_variances = only_variances
-        if self._promise(block):
+        if maker := self._promise(block):
+            self.maker = self.maker or maker
             self.acov = np.eye(sizes[0])
         else:
             self.acov = np.diag(block.numbers(sizes[0])) if only_variances else block.acov(sizes)

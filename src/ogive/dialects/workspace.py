@@ -37,12 +37,16 @@ def _in_any_case(folder: Path, parts: tuple[str, ...]) -> Path | None:
 
 
 class Workspace:
-    """`promised` maps the name of each file that an earlier script would save to that script's problem."""
+    """Two fields are set only by `migrate`: `spec_folder`, where its spec will lie, and `promised`.
+
+    That maps the name of each file that an earlier problem would save to the problem.
+    """
 
     def __init__(self, file: str, folder: Path, out: Path | None = None, data: Any = None) -> None:
         self.file, self.folder, self.out, self.data = file, folder, out or folder, data
         self.inputs = [folder / Path(file).name]
         self.promised: dict[str, Problem] = {}
+        self.spec_folder: Path | None = None
         self._written: dict[str, Path] = {}
         self._begun: set[Path] = set()
         self._open: dict[Path, Records] = {}

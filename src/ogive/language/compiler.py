@@ -1,5 +1,6 @@
 """The front end from top to bottom: parse, bind to the data, settle the options, and lower the model."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from ogive.language import invariance
 from ogive.language.declarations import check_shapes
 from ogive.language.draft import Setup
 from ogive.language.lowering import lower
-from ogive.language.nodes import Listing, Pattern, Text
+from ogive.language.nodes import Listing, Pattern, Statement, Text
 from ogive.language.options import outputs, read_choices, settle_options
 from ogive.language.parser import parse
+from ogive.language.preparation import read_metrics
 from ogive.language.scope import new_names
 from ogive.language.sources import bind_summary, bind_table
 from ogive.language.spec import Spec
@@ -28,7 +30,18 @@ _ABOUT_A_MODEL = ("start", "bound", "orthogonal", "define", "constrain", "parame
 
 def compile_spec(text: str, file: str = "spec", folder: Path = Path(), data: Any = None) -> Job:
     """`data`, a frame or a path, takes the place of the spec's `data` statement."""
-    spec, problems = Spec(parse(text, file)), Problems()
+    return compile_statements(parse(text, file), text, folder, data)
+
+
+def compile_statements(
+    statements: Sequence[Statement],
+    text: str,
+    folder: Path,
+    data: Any,
+    restate: Callable[[Setup], Sequence[Statement]] | None = None,
+) -> Job:
+    """`restate` gives the model's final statements, for a dialect whose defaults depend on the data."""
+    spec, problems = Spec(statements), Problems()
     check_shapes(spec, problems)
     problems.raise_any()
     choices = read_choices(spec, problems)
@@ -50,9 +63,11 @@ def compile_spec(text: str, file: str = "spec", folder: Path = Path(), data: Any
     analysis = replace(bound.analysis, options=settle_options(spec, choices, bound.analysis, bound.source))
     layout = Layout.of(analysis)
     analysis = replace(analysis, title=title.text if title else None, outputs=outputs(spec, analysis, layout, folder))
+    analysis = replace(analysis, metrics=read_metrics(spec, bound.scope, analysis))
     if spec.having(*_MODEL):
         extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))
-        analysis = _with_models(spec, Setup(analysis, layout, bound.scope, extras), choices.parameterization)
+        setup = Setup(analysis, layout, bound.scope, extras)
+        analysis = _with_models(Spec(restate(setup)) if restate else spec, setup, choices.parameterization)
     notices = (*bound.notices, *_unanchored_equalities(analysis))
     return Job(analysis, layout, bound.source, text, folder, tuple(bound.inputs), notices, bound.remarks)
 

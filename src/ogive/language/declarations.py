@@ -16,7 +16,7 @@ from ogive.language.spec import Spec
 
 TYPES = ("binary", "ordinal", "nominal", "continuous")
 DESIGN = ("id", "frequency", "weight", "cluster", "groups")
-_WITH_VALUES = {*TYPES[:3], "missing", "merge", "groups", "factor", "regress", "invariance"}
+_WITH_VALUES = {*TYPES[:3], "missing", "merge", "groups", "factor", "regress", "invariance", "metric"}
 _WITHOUT_WORDS = {"orthogonal", "robust"}
 
 

@@ -23,7 +23,7 @@ def _shorthand_paths(spec: Spec, draft: Draft, problems: Problems) -> None:
         with problems.gathered():
             loading = statement.keyword == "factor"
             sides = (statement.words, statement.values) if loading else (statement.values, statement.words)
-            for key in setup.keys(Reference("path", *sides)):
+            for key in setup.keys(Reference("path", *sides)) if statement.values else ():
                 draft.default(Parameter(key, "free", loading=loading))
     for pattern in spec.all(Pattern, "pattern"):
         factors = new_names(pattern.factors)

@@ -61,9 +61,25 @@ class Listing(Statement):
 
 @dataclass(frozen=True)
 class Text(Statement):
-    """A title, or the path of the data."""
+    """A title, a format, or the data: their path, or a block of rows."""
 
     text: str
+    block: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recoding(Statement):
+    """Each rule has old values and the new one."""
+
+    words: Words
+    rules: tuple[tuple[Words, Word], ...]
+
+
+@dataclass(frozen=True)
+class Condition(Statement):
+    """`select`."""
+
+    formula: Formula
 
 
 @dataclass(frozen=True)
@@ -87,7 +103,7 @@ class Setting(Statement):
 
 @dataclass(frozen=True)
 class Equation(Statement):
-    """`define` or `constrain`."""
+    """`define`, `constrain` or `compute`."""
 
     left: Reference
     formula: Formula

@@ -8,6 +8,7 @@ from ogive.data.summary import Summary
 from ogive.errors import Place, Problems, SpecError, listing
 from ogive.ir.analysis import Analysis, Options, Output
 from ogive.ir.layout import Layout
+from ogive.language.forms import usage
 from ogive.language.nodes import Listing, Statistic
 from ogive.language.scope import group_numbers
 from ogive.language.spec import Spec, chosen
@@ -76,20 +77,29 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
     else:
         is_sandwich = estimator != "wls" or design.cluster
     errors = "none" if not has_acov and not analysis.is_continuous else "sandwich" if is_sandwich else "efficient"
-    if errors == "none" and (
-        spec.having("invariance")
-        and any(w.text.lower() == "steps" for s in spec.all(Listing, "invariance") for w in s.words)
-        or "modifications" in choices.reports
-    ):
+    errors = spec.choice("errors", {"none": "none"}) or errors
+    has_steps = any(w.text.lower() == "steps" for s in spec.all(Listing, "invariance") for w in s.words)
+    if errors == "none" and (has_steps or "modifications" in choices.reports):
         cause = "Tests on polychoric correlations need their asymptotic covariance."
         raise SpecError(cause, "Give `acov` or the raw data.", _place(spec, "report") or _place(spec, "invariance"))
-    return Options(estimator, errors, choices.zerocells or "half", choices.reports)
+    weight, spent = _amount(spec, "varianceweight"), _amount(spec, "spentcases")
+    if weight is not None and estimator != "uls":
+        raise SpecError("`varianceweight` is for ULS.", "Delete it.", _place(spec, "varianceweight"))
+    return Options(estimator, errors, choices.zerocells or "half", choices.reports, weight or 1.0, int(spent or 0))
+
+
+def _amount(spec: Spec, keyword: str) -> float | None:
+    if (word := spec.word(keyword)) is None:
+        return None
+    if not isinstance(word.number, int if keyword == "spentcases" else (int, float)) or not word.number > 0:
+        raise SpecError(f"`{keyword}` cannot have {word.text}.", usage(keyword), word.place)
+    return float(word.number)
 
 
 def outputs(spec: Spec, analysis: Analysis, layout: Layout, folder: Path) -> tuple[Output, ...]:
     """A spec writes only inside its own folder."""
     found: dict[Path, Output] = {}
-    continuous = not all(layout.is_ordinal)
+    continuous = not all(layout.is_ordinal) or bool(spec.having("metric"))
     exists = {
         "means": continuous and analysis.has_means,
         "deviations": continuous,

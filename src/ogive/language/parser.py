@@ -21,6 +21,7 @@ from ogive.language.nodes import Call, Formula, Reference, Statement, Word, Word
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#])*""")
 _KEYWORD = re.compile(r"[^\W\d]\w*|\S+")
 _FUNCTIONS = ("sqrt", "exp", "log", "abs")
+_ROW_FUNCTIONS = ("row", "odd")
 _ROW_MARK = "\x0b"
 
 _lines: ContextVar[list[Place]] = ContextVar("lines")
@@ -34,6 +35,10 @@ def _place(token: Token) -> Place:
 def _head() -> tuple[str, Place]:
     place = _lines.get()[0]
     return place.text[place.column - 1 : place.column - 1 + place.length].lower(), place
+
+
+def _block() -> tuple[Place, ...]:
+    return tuple(Place(line.file, line.line, text := _code(line.text), 1, len(text)) for line in _lines.get()[1:])
 
 
 def _number(token: Token) -> float:
@@ -68,8 +73,8 @@ class _Builder(Transformer[Token, Any]):
     def names_statement(self, _: Token, words: Words | None, values: Words | None) -> Statement:
         return nodes.Listing(*_head(), words or (), values or ())
 
-    def factor(self, words: Words, values: Words) -> Statement:
-        return nodes.Listing(*_head(), words, values)
+    def factor(self, words: Words, values: Words | None) -> Statement:
+        return nodes.Listing(*_head(), words, values or ())
 
     regress = factor
 
@@ -82,11 +87,24 @@ class _Builder(Transformer[Token, Any]):
     def pattern(self, factors: Words, *rows: tuple[Word, tuple[float | None, ...]]) -> Statement:
         return nodes.Pattern(*_head(), factors, rows)
 
-    def data(self, path: Token) -> Statement:
-        return nodes.Text("data", _place(path), path[1:-1])
+    def data(self, text: Token | None) -> Statement:
+        keyword, place = _head()
+        block = _block() if keyword == "data" else ()
+        if bool(block) == (text is not None):
+            raise SpecError(f"`{keyword}` needs one thing after it.", usage(keyword), place)
+        return nodes.Text(keyword, _place(text), text[1:-1]) if text else nodes.Text(keyword, place, "", block)
+
+    def recoding(self, old: Words, new: Word) -> tuple[Words, Word]:
+        return old, new
+
+    def recode(self, words: Words, *rules: tuple[Words, Word]) -> Statement:
+        return nodes.Recoding(*_head(), words, rules)
+
+    def select(self, left: Formula, relation: Token, right: Formula) -> Statement:
+        return nodes.Condition(*_head(), Call(relation.replace("==", "="), (left, right)))
 
     def summary(self, name: Token, groups: Words | None, path: Token | None) -> Statement:
-        block = tuple(line._replace(text=_code(line.text)) for line in _lines.get()[1:])
+        block = _block()
         if bool(block) == (path is not None):
             raise SpecError(f"`{name}` takes either a file or a block of numbers.", usage(name), _head()[1])
         return nodes.Statistic(*_head(), str(name), groups or (), self.word(path) if path else None, block)
@@ -153,11 +171,14 @@ class _Builder(Transformer[Token, Any]):
     def sign(self, sign: Token, operand: Formula) -> Formula:
         return Call("neg", (operand,)) if sign == "-" else operand
 
-    def call(self, name: Token, operand: Formula) -> Formula:
-        if name.lower() not in _FUNCTIONS:
-            remedy = f"The functions are {', '.join(_FUNCTIONS)}. A parameter goes in square brackets, as in [mean(f)]."
+    def call(self, name: Token, operand: Formula | None) -> Formula:
+        functions = _FUNCTIONS + _ROW_FUNCTIONS * (_head()[0] in ("compute", "select"))
+        if name.lower() not in functions:
+            remedy = f"The functions are {', '.join(functions)}. A parameter goes in square brackets, as in [mean(f)]."
             raise SpecError(f"There is no function {name}.", remedy, _place(name))
-        return Call(name.lower(), (operand,))
+        if (operand is None) != (name.lower() == "row"):
+            raise SpecError(f"{name} has the wrong number of arguments.", "Write row(), or sqrt(x).", _place(name))
+        return Call(name.lower(), () if operand is None else (operand,))
 
 
 @cache
@@ -233,10 +254,11 @@ def _parse_statement(lines: list[Place]) -> list[Statement]:
         title = " ".join(" ".join([after, *codes[1:]]).split())
         return [nodes.Text("title", place, title[1:-1] if re.fullmatch(r'"[^"]*"', title) else title)]
     codes[0] = " " * (place.column - 1) + keyword + after
+    has_block = keyword in STATISTICS or (keyword == "data" and not re.search("[\"']", "".join(codes[:2])))
     if keyword == "pattern":
         codes[1:] = [_ROW_MARK + code[1:] for code in codes[1:]]
     try:
-        parsed: Any = _parser().parse(codes[0] if keyword in STATISTICS else "\n".join(codes))
+        parsed: Any = _parser().parse(codes[0] if has_block else "\n".join(codes))
     except UnexpectedInput as error:
         raise _syntax_error(error, keyword, lines) from None
     return parsed if isinstance(parsed, list) else [parsed]

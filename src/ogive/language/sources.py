@@ -8,10 +8,13 @@ from ogive.data.coding import Coded
 from ogive.data.columns import folded
 from ogive.data.coverage import cover
 from ogive.data.delimited import read_table
+from ogive.data.fortran import parse_format
 from ogive.data.matrices import Sheet
+from ogive.data.records import Records, numeric_table
 from ogive.data.screening import Declaration, screen_covariate, screen_grouping, screen_items
 from ogive.data.summary import STATISTICS, Summary, read_thresholds, summarise
 from ogive.data.table import Table, from_frame
+from ogive.data.transform import transformed, with_missing
 from ogive.errors import DataError, Notice, Place, Problems, SpecError
 from ogive.files import read_text
 from ogive.ir import limits
@@ -20,8 +23,22 @@ from ogive.ir.layout import Layout
 from ogive.ir.model import in_group
 from ogive.language.declarations import DESIGN, declarations, design_columns, distinct_values, roles
 from ogive.language.nodes import Listing, Statistic, Text
+from ogive.language.preparation import PREPARATION, computed_names, read_steps
 from ogive.language.scope import Scope, group_numbers, new_names, values
 from ogive.language.spec import Spec
+
+_FOR_RAW_DATA = (
+    "data",
+    "columns",
+    "format",
+    "missing",
+    "reverse",
+    "merge",
+    "nominal",
+    "deletion",
+    *PREPARATION,
+    *DESIGN[:-1],
+)
 
 
 class Bound(NamedTuple):
@@ -43,14 +60,40 @@ def _open_table(spec: Spec, folder: Path, data: Any) -> tuple[Table, Path | None
     statement = spec.one(Text, "data")
     if data is not None and not isinstance(data, str | Path):
         return from_frame(data), None
+    columns = [name for each in spec.all(Listing, "columns") for name in new_names(each.words)]
+    layout = spec.one(Text, "format")
     if data is not None:
         path, place = Path(data), None
+    elif statement and statement.block:
+        return _numeric_table(Records("the spec", statement.block), columns, layout, statement.place), None
     elif statement:
         path, place = _path(folder, statement.text), statement.place
     else:
         raise SpecError("The spec names no data.", 'Add a line such as: data "responses.csv"')
-    columns = [name for each in spec.all(Listing, "columns") for name in new_names(each.words)]
+    if layout:
+        records = Records.of_text(path.name, read_text(path, limits.DATA_BYTES, place))
+        return _numeric_table(records, columns, layout, layout.place), path
     return read_table(path, place, columns, {word.text for word in spec.words}), path
+
+
+def _numeric_table(records: Records, columns: list[str], stated: Text | None, place: Place) -> Table:
+    """The format (*) is Fortran's free one, in which a case may run over several lines."""
+    if not columns:
+        raise SpecError("These data need the names of their columns.", "Add a line such as: columns y1 - y5", place)
+    records.take_format()
+    layout = parse_format(stated.text, stated.place) if stated and stated.text != "(*)" else None
+    if not layout:
+        records.header()
+    values, lines, spare = records.cases(len(columns), 0, layout, place)
+    if spare:
+        cause = f"{records.origin} has rows with more than the {len(columns)} values that `columns` names."
+        raise DataError(cause, "Name every column.", place)
+    return numeric_table(records.origin, columns, values, lines)
+
+
+def _after_steps(declaration: Callable[[str], Declaration], computed: list[str]) -> Callable[[str], Declaration]:
+    """A computed value is never taken for a missing code."""
+    return lambda name: declaration(name)._replace(missing=()) if name in computed else declaration(name)
 
 
 def _grouping(spec: Spec, table: Table, declared: Declaration) -> Variable:
@@ -66,7 +109,9 @@ def _grouping(spec: Spec, table: Table, declared: Declaration) -> Variable:
 def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion: str, problems: Problems) -> Bound:
     with problems.gathered():
         table, path = _open_table(spec, folder, data)
-        scope = Scope(table.names, factors, spec.words, table.origin)
+        computed = computed_names(spec)
+        new = [name for name in computed if not table.find(name)]
+        scope = Scope([*table.names, *new], factors, spec.words, table.origin)
         for word in (word for each in spec.all(Listing, "factor") for word in each.words if word.text in table.names):
             problems.add(
                 f"{word.text} is already a column of {table.origin}.", "Give the factor another name.", word.place
@@ -74,12 +119,15 @@ def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion
         declaration = declarations(spec, scope, problems)
         columns = design_columns(spec, scope, problems)
         items, covariates = roles(spec, scope, columns, problems, has_rows=True)
+        steps = with_missing(read_steps(spec, scope), lambda name: declaration(name).missing)
+        table = transformed(table, steps)
     problems.raise_any()
-    grouping = _grouping(spec, table, declaration(columns.pop("groups"))) if "groups" in columns else None
+    declared = _after_steps(declaration, computed)
+    grouping = _grouping(spec, table, declared(columns.pop("groups"))) if "groups" in columns else None
     design = Design(**columns, grouping=grouping, deletion=deletion)
-    given = tuple(screen_covariate(table, declaration(name)) for name in covariates)
-    variables, coded, notices = cover(table, screen_items(table, [declaration(name) for name in items]), given, design)
-    analysis = Analysis(variables, given, design, data=path.name if path else None)
+    given = tuple(screen_covariate(table, declared(name)) for name in covariates)
+    variables, coded, notices = cover(table, screen_items(table, [declared(name) for name in items]), given, design)
+    analysis = Analysis(variables, given, design, data=path.name if path else None, steps=steps)
     return Bound(analysis, coded, scope, [path] if path else [], notices, table.remarks)
 
 
@@ -116,10 +164,10 @@ def _statements_by_group(statements: list[Statistic], labels: tuple[str | None, 
         where = in_group(label)
         if not own.keys() & {"correlations", "covariances"}:
             raise SpecError(f"There is no matrix{where}.", f'Add: correlations{where} "FILE"', statements[0].place)
-        if "cases" not in own or own["cases"].count < 3 or own["cases"].count % 1:
+        if "cases" not in own or own["cases"].count < 1 or own["cases"].count % 1:
             place = own.get("cases", statements[0]).place
             raise SpecError(
-                f"The number of cases{where} is needed, as a whole number from 3.", f"Write: cases{where} 500", place
+                f"The number of cases{where} is needed, as a whole number from 1.", f"Write: cases{where} 500", place
             )
         for name in {"means", "thresholds", "acov"} & {statement.name for statement in statements} - own.keys():
             raise SpecError(f"Another group has {name}, but there are none{where}.", "Give them for every group.")
@@ -150,7 +198,7 @@ def _summary_variables(
 
 
 def bind_summary(spec: Spec, factors: list[str], folder: Path, problems: Problems) -> Bound:
-    for statement in spec.having("data", "columns", "missing", "reverse", "merge", "nominal", "deletion", *DESIGN[:-1]):
+    for statement in spec.having(*_FOR_RAW_DATA):
         cause = f"`{statement.keyword}` is for raw data, but this spec gives summary statistics."
         problems.add(cause, "Keep one of the two.", statement.place)
     problems.raise_any()

@@ -5,7 +5,7 @@ from ogive.dialects.labels import completed, made_distinct
 from ogive.dialects.lisrel.model import Matrices
 from ogive.dialects.samples import Sample
 from ogive.errors import SpecError
-from ogive.ir.matrices import alias, matrix_of
+from ogive.ir.matrices import MATRICES, alias, matrix_of
 from ogive.ir.model import Key, keys_in
 
 _MEASUREMENT = {"E": ("LY", "TE", "TY", "TH"), "K": ("LX", "TD", "TX", "TH")}
@@ -63,6 +63,9 @@ def structure(matrices: Matrices, samples: list[Sample], latent_labels: dict[str
     for group in range(len(samples)) if is_regression and not matrices.has_means else ():
         for k in range(sizes["E"]):
             matrices.ledger.set(Key("mean", "", f"E{k + 1}", 0, group), True)
+    for name in ("PH", "PS", "TE", "TD"):  # Even a variance of 0 tells the report its variable's place.
+        for row in range(1, sizes[MATRICES[name].rows] + 1):
+            matrices.ledger.cell(MATRICES[name].key(row, row, 0))
     has_means = matrices.has_means or is_regression
     dropped = {name for kind in plain for name in _MEASUREMENT[kind]}
     entries = [

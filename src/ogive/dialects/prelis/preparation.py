@@ -199,4 +199,4 @@ class Preparation:
             tuple(notices),
             notes.all_remarks(),
         )
-        return Problem(job, self.script.end_problem(), replace(self.raw, table=read))
+        return Problem(job, self.script.end_problem(), replace(self.raw, table=read), tuple(self.names))

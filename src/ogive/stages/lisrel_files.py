@@ -1,0 +1,177 @@
+"""The files that PRELIS and LISREL scripts save, in a Fortran format that both programs read.
+
+An ordinal item's underlying variable has mean 0 and variance 1 unless it has a metric: a set of thresholds t to which
+its own standard thresholds z are matched by t = mean + deviation * z, in the least squares sense.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.data.coding import Coded
+from ogive.data.job import Job
+from ogive.ir.analysis import Output
+from ogive.ir.layout import Layout
+from ogive.ir.matrices import MATRICES
+from ogive.numerics import linear
+from ogive.stages.chisquare import ChiSquare
+from ogive.stages.fitted import Fitted
+from ogive.stages.lisrel import chi_squares, printed_covariance
+from ogive.stages.lisrel_matrices import matrix_values, numbered
+from ogive.stages.sample import GroupSample, Sample
+from ogive.stages.sampling import Sampling
+
+FORMAT_LINE = "(6D13.6)\n"
+_MISSING = -999999.0
+_STEP = 1e-6
+
+
+def _fields(values: Floats) -> str:
+    """Six to a line. Seven digits fit the width, since the first stands before the point."""
+    values = np.where(np.abs(values) > 1e-99, np.clip(values, -9e99, 9e99), 0.0)
+    cells = [f"{value:13.6E}".replace("E", "D") for value in values.tolist()]
+    return "".join("".join(cells[k : k + 6]) + "\n" for k in range(0, len(cells), 6))
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return matrix[np.tril_indices(len(matrix))]
+
+
+def _common_thresholds(own: list[Floats]) -> Floats:
+    """Those of the pooled answers, with the first two at 0 and 1."""
+    normal, pooled = NormalDist(), own[0]
+    if len(own) > 1:
+        pooled = np.array(
+            [normal.inv_cdf(float(np.mean([normal.cdf(z) for z in each]))) for each in zip(*own, strict=True)]
+        )
+    return np.asarray((pooled - pooled[0]) / (pooled[1] - pooled[0] if len(pooled) > 1 else 1.0))
+
+
+class Underlying:
+    """The joint means and covariances of the items and any covariates, and the items' thresholds, in their metrics."""
+
+    def __init__(self, job: Job, statistics: Floats, covariate_means: Floats, covariate_covariances: Floats) -> None:
+        layout: Layout = job.layout
+        self.names = layout.names + layout.covariates
+        own = {name: statistics[layout.locations_of(k)] for k, name in enumerate(layout.names)}
+        self.thresholds = {
+            name: own[name] for name, ordinal in zip(layout.names, layout.is_ordinal, strict=True) if ordinal
+        }
+        means = np.array([0.0 if name in self.thresholds or not len(own[name]) else own[name][0] for name in own])
+        units = np.ones(len(own))
+        for metric in job.analysis.metrics:
+            common = (
+                np.array(metric.thresholds) if metric.thresholds else _common_thresholds([own[n] for n in metric.items])
+            )
+            for name in metric.items:
+                k, spread = layout.names.index(name), own[name] - own[name].mean()
+                units[k] = spread @ common / (spread @ spread) if len(common) > 1 else 1.0
+                means[k], self.thresholds[name] = common.mean() - units[k] * own[name].mean(), common
+        slopes = statistics[layout.slopes].reshape(len(own), -1) * units[:, None]
+        slopes = np.vstack([slopes, np.eye(len(layout.covariates))])
+        self.means = np.append(means, np.zeros(len(layout.covariates))) + slopes @ covariate_means
+        self.covariances = slopes @ covariate_covariances @ slopes.T
+        self.covariances[: len(own), : len(own)] += layout.matrix(statistics) * np.outer(units, units)
+
+    @classmethod
+    def of(cls, job: Job, group: GroupSample) -> "Underlying":
+        return cls(job, group.statistics, group.covariate_means, group.covariate_covariances)
+
+    def matrix(self, kind: str, size: int) -> Floats:
+        if kind == "correlations":
+            return linear.standardised(self.covariances)[0]
+        if kind == "covariances":
+            return self.covariances
+        levels = np.append(self.means, [1.0] * (kind == "augmented moments"))
+        return np.pad(self.covariances, (0, len(levels) - len(self.means))) * (1 - 1 / size) + np.outer(levels, levels)
+
+
+def _acov(job: Job, kind: str, group: GroupSample, acov: Floats) -> Floats:
+    """N times the sampling covariance of the matrix's triangle, which for correlations has no diagonal."""
+    layout, given = job.layout, len(job.layout.covariates)
+    acov = acov * (group.size - 1)
+    if kind == "correlations" and all(layout.is_ordinal) and not given:
+        return acov[layout.triangle, layout.triangle]
+    if kind == "covariances" and job.analysis.is_continuous:
+        return acov[layout.triangle, layout.triangle]
+    point = np.concatenate([group.statistics, group.covariate_means, group.covariate_covariances.ravel()])
+    if given:  # What is conditional on the covariates is independent of their own moments.
+        assert isinstance(job.source, Coded)
+        cases = job.source.groups[0]
+        centred = cases.covariates - group.covariate_means[:, None]
+        products = np.vstack([centred, (centred[:, None] * centred).reshape(given * given, -1)])
+        acov = np.pad(acov, (0, len(products)))
+        acov[layout.size :, layout.size :] = np.cov(products, aweights=cases.row_weights, ddof=0)
+
+    def saved(at: Floats) -> Floats:
+        statistics, means, covariances = np.split(at, [layout.size, layout.size + given])
+        matrix = Underlying(job, statistics, means, covariances.reshape(given, given)).matrix(kind, group.size)
+        return matrix[np.tril_indices(len(matrix), -(kind == "correlations"))]
+
+    steps = _STEP * np.where(acov.diagonal() > 0, np.sqrt(acov.diagonal()), 1.0)
+    slopes = np.array([(saved(point + step) - saved(point - step)) / (2 * step.max()) for step in np.diag(steps)])
+    return np.asarray(slopes.T @ acov @ slopes)
+
+
+def _cases(job: Job, has_header: bool) -> str:
+    assert isinstance(job.source, Coded)
+    cases, analysis = job.source.groups[0], job.analysis
+    ordinal = [item for item in analysis.items if item.type == "ordinal"]
+    values = [
+        np.array([*(c[0] for c in item.categories), np.nan])[codes]
+        for item, codes in zip(ordinal, cases.codes, strict=True)
+    ]
+    columns = dict(zip(job.source.names, [*values, *cases.numbers, *cases.covariates], strict=True))
+    names = [variable.name for variable in (*analysis.items, *analysis.covariates)]
+    if weight := analysis.design.frequency or analysis.design.weight:
+        names.append(weight)
+        columns[weight] = cases.row_weights
+    rows = np.nan_to_num(np.column_stack([columns[name] for name in names]), nan=_MISSING).tolist()
+    header = [" ".join(f"'{name}'" for name in names)] * has_header
+    return "\n".join(header + [" ".join(f"{value:.12g}" for value in row) for row in rows]) + "\n"
+
+
+def _of_model(name: str, group: int, sample: Sample, fitted: Fitted) -> Floats:
+    if name in MATRICES:
+        return matrix_values(fitted, name, group)
+    if name in ("MA", "SI", "RM"):
+        implied, own = fitted.moments.groups[group], sample.layout.matrix(sample.groups[group].statistics)
+        if name == "RM":  # The regressions of the factors on the observed variables.
+            count = len(own)
+            return np.asarray(
+                implied.covariances[count:, :count] @ np.linalg.pinv(implied.covariances[:count, :count])
+            ).ravel()
+        return _triangle(own if name == "MA" else sample.layout.matrix(implied.statistics))
+    if name == "GF":
+        found = chi_squares(fitted)
+        tests = [ChiSquare.corrected(found.get(kind, np.nan), fitted.df) for kind in ("C1", "C2", "C3", "C4")]
+        return np.array([fitted.df, *(figure for test in tests for figure in (test.statistic, test.p))])
+    order, covariance = list(numbered(fitted.model)), printed_covariance(fitted)
+    covariance = np.zeros((len(order),) * 2) if covariance is None else covariance[np.ix_(order, order)]
+    estimates, errors = fitted.estimates.free[order], np.sqrt(covariance.diagonal())
+    return {
+        "PV": estimates,
+        "SV": errors,
+        "TV": estimates / np.where(errors > 0, errors, np.nan),
+        "EC": _triangle(covariance),
+    }[name]
+
+
+def fortran_text(output: Output, job: Job, sample: Sample, sampling: Sampling | None, fitted: Fitted | None) -> str:
+    """A figure that does not exist is written as 0, as the old programs write it."""
+    statistic, group = output.statistic, sample.groups[output.group]
+    if fitted:
+        return FORMAT_LINE + _fields(_of_model(statistic, output.group, sample, fitted))
+    if statistic == "cases":
+        return _cases(job, output.path.lower().endswith((".psf", ".lsf")))
+    if statistic.startswith("acov"):
+        assert sampling is not None
+        acov = _acov(job, output.about, group, sampling.groups[output.group].dense())
+        return FORMAT_LINE + _fields(_triangle(acov) if statistic == "acov" else acov.diagonal())
+    moments = Underlying.of(job, group)
+    if statistic == "thresholds":
+        return "".join(" ".join(f"{value:.7f}" for value in own) + "\n" for own in moments.thresholds.values())
+    if statistic in ("means", "deviations"):
+        return FORMAT_LINE + _fields(moments.means if statistic == "means" else np.sqrt(moments.covariances.diagonal()))
+    return FORMAT_LINE + _fields(_triangle(moments.matrix(statistic, group.size)))
