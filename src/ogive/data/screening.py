@@ -105,11 +105,9 @@ class _Screen:
             cause = f"{self.name} has the value {numbers[rows[0]]:g} on {self.table.where(rows[0])}."
             raise DataError(cause, "Correct it, or empty the cell.")
         for code in (np.nanmin(numbers), np.nanmax(numbers)) if declared.type is None else ():
-            rest = (
-                numbers[~np.isin(numbers, [code, code - np.sign(code)]) & ~np.isnan(numbers)]
-                if code in _USUAL_MISSING_CODES
-                else ()
-            )
+            if code not in _USUAL_MISSING_CODES:
+                continue
+            rest = numbers[~np.isin(numbers, [code, code - np.sign(code)]) & ~np.isnan(numbers)]
             if len(rest) and np.abs(rest - code).min() > np.ptp(rest) > 0:
                 raise DataError(
                     f"{self.found(int(code))}, far from its other values.",

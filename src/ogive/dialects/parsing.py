@@ -18,7 +18,7 @@ _GRAMMARS = {
         ["options", "variables", "selection", "settings", "thresholds", "new_variable"],
     ),
     "simplis": ((), ["names", "relationship", "paths", "instruction"]),
-    "lavaan": (("formulas",), ["formula"]),
+    "lavaan": (("formulas",), ["relation", "equality"]),
 }
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile
+from textwrap import shorten
 from typing import NamedTuple
 
 from ogive.data.records import Records
@@ -108,7 +109,8 @@ class Script:
                 break
             start = end + 1
         if comment := line[end:].strip("!/* \t"):
-            self._comments.append((number, comment))
+            about = shorten(line[:end], 40, placeholder=" ...")
+            self._comments.append((number, f"{about}: {comment}" if about else comment))
 
     def end_problem(self) -> tuple[str, ...]:
         """Start afresh, and hand over the comments so far."""

@@ -113,7 +113,7 @@ class Model:
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Each variable's row in the model's matrices: observed variables, then factors, then what is conditioned on."""
+        """Each variable's row in the model's matrices: observed variables, factors, then what is conditioned on."""
         return {name: k for k, name in enumerate(self.observed + self.factors + self.conditioned)}
 
     @cached_property

@@ -66,7 +66,8 @@ class Setup:
         if kind == "extra":
             name = reference.targets[0].text
             if name not in self.extras:
-                remedy = f"Write one as a -> b, a <-> b, mean(a), threshold(y, 1) or scale(y), or add: parameter {written(name)}"
+                remedy = "Write one as a -> b, a <-> b, mean(a), threshold(y, 1) or scale(y), or add: "
+                remedy += f"parameter {written(name)}"
                 raise SpecError(f"{written(name)} is not a parameter.", did_you_mean(name, self.extras, remedy), place)
             return [Key("extra", "", name)]
         sources, targets = self.variables(reference.sources), self.variables(reference.targets)

@@ -80,7 +80,7 @@ def _check_settable(draft: Draft, key: Key, place: Place, is_theta: bool) -> Non
 
 def _stated_entries(spec: Spec, draft: Draft, formulas: Formulas, problems: Problems) -> dict[Key, Place]:
     """Apply `free`, `fix`, `constrain` and `equal`. Returns where each equated entry was named."""
-    setup, equated = draft.setup, {}
+    setup, equated = draft.setup, dict[Key, Place]()
     for statement in spec.all(Setting, "free", "fix"):
         for reference in statement.references:
             with problems.gathered():

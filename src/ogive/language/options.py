@@ -67,7 +67,7 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
     design = analysis.design
     if estimator in ("ml", "gls"):
         has_gaps = isinstance(source, Coded) and source.has_gaps
-        is_sandwich = (
+        is_sandwich = bool(
             wants_robust
             or design.weight
             or design.cluster
@@ -75,7 +75,7 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
             or (estimator == "gls" and has_gaps)
         )
     else:
-        is_sandwich = estimator != "wls" or design.cluster
+        is_sandwich = estimator != "wls" or bool(design.cluster)
     errors = "none" if not has_acov and not analysis.is_continuous else "sandwich" if is_sandwich else "efficient"
     errors = spec.choice("errors", {"none": "none"}) or errors
     has_steps = any(w.text.lower() == "steps" for s in spec.all(Listing, "invariance") for w in s.words)

@@ -84,7 +84,8 @@ class Underlying:
         if kind == "covariances":
             return self.covariances
         levels = np.append(self.means, [1.0] * (kind == "augmented moments"))
-        return np.pad(self.covariances, (0, len(levels) - len(self.means))) * (1 - 1 / size) + np.outer(levels, levels)
+        padded = np.pad(self.covariances, (0, len(levels) - len(self.means)))
+        return np.asarray(padded * (1 - 1 / size) + np.outer(levels, levels))
 
 
 def _acov(job: Job, kind: str, group: GroupSample, acov: Floats) -> Floats:

@@ -74,7 +74,7 @@ def _phrases(lines: list[str], file: str, comments: list[str]) -> Iterator[Phras
         yield Phrase(*parts)
 
 
-def _setting(modifier: Tree[Any], phrase: Phrase) -> list[tuple[str, Any]]:
+def _setting(modifier: Any, phrase: Phrase) -> list[tuple[str, Any]]:
     """What a modifier says, once or for each group."""
     token, *inner = modifier.children
     place = phrase.place(token)
@@ -92,13 +92,13 @@ def _setting(modifier: Tree[Any], phrase: Phrase) -> list[tuple[str, Any]]:
     return found if token == "c" else [(_SETTINGS[token], value) for _, value in found]
 
 
-def _terms(tree: Tree[Any], phrase: Phrase) -> Iterator[Term]:
+def _terms(tree: Any, phrase: Phrase) -> Iterator[Term]:
     *lefts, operator = (child for child in tree.children if isinstance(child, Token))
     if operator == "<~":
         raise unsupported(
             "A composite (<~)", phrase.place(operator), "Regress a factor on the variables, and fix its variance at 0."
         )
-    for *modifiers, name in (child.children for child in tree.children if isinstance(child, Tree)):
+    for *modifiers, name in (child.children for child in tree.children[len(lefts) + 1 :]):
         settings: dict[str, list[Any]] = {}
         for found in (_setting(modifier, phrase) for modifier in modifiers):
             for kind in {kind for kind, _ in found}:
@@ -135,7 +135,8 @@ def read_syntax(text: str, file: str) -> Syntax:
                 raise unsupported(
                     "A block of the model", block, "For groups, add `groups COLUMN` and use c() modifiers."
                 )
-            tree = phrase.parse("lavaan", "formula", "This formula", _USAGE)
+            rule = "equality" if re.search(r":=|==|>|<(?!~)", " ".join(map(code, phrase.parts))) else "relation"
+            tree = phrase.parse("lavaan", rule, "This formula", _USAGE)
             if tree.data == "relation":
                 syntax.terms.extend(_terms(tree, phrase))
             else:

@@ -18,7 +18,7 @@ from ogive.ir.names import written_list
 from ogive.language.compiler import compile_statements
 from ogive.language.data_printer import quoted
 from ogive.language.draft import Setup
-from ogive.language.nodes import Listing, Reference, Setting, Statement, Word
+from ogive.language.nodes import Equation, Listing, Reference, Setting, Statement, Word
 from ogive.language.parser import parse
 
 
@@ -109,7 +109,7 @@ class _Translation:
         count = len(setup.groups)
         for values in term.settings.values():
             if len(values) not in (0, 1, count):
-                cause = f"This modifier has {len(values)} values, but there {'is' if count == 1 else 'are'} {counted(count, 'group')}."
+                cause = f"This modifier has {len(values)} values for {counted(count, 'group')}."
                 raise SpecError(
                     cause, "Give one for each group. Name the groups' column with: groups COLUMN", term.right.place
                 )
@@ -148,12 +148,8 @@ class _Translation:
         tied = [Setting("equal", own[0].place, tuple(own)) for own in labels.values() if len(own) > 1]
         related = list(constraints(self.syntax.equalities, {label: own for label, own in labels.items() if own}))
         # `free` would contradict a constraint or a fixed value that reaches the parameter by its label.
-        taken = {
-            r
-            for s in (*settings, *related)
-            if s.keyword in ("fix", "constrain")
-            for r in getattr(s, "references", None) or (s.left,)
-        }  # type: ignore[attr-defined]
+        taken = {s.left for s in related if isinstance(s, Equation)}
+        taken |= {s.references[0] for s in (*settings, *related) if isinstance(s, Setting) and s.keyword == "fix"}
         for each in (*tied, *related, *tied):
             if isinstance(each, Setting) and each.keyword == "equal" and not taken.isdisjoint(each.references):
                 taken.update(each.references)

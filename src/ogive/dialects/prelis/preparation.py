@@ -71,7 +71,7 @@ class Preparation:
         """A range stands for the values within it that occur."""
         if name not in table.names:
             return ()
-        numbers, codes = table.cells(table.names.index(name)), []
+        numbers, codes = table.cells(table.names.index(name)), list[float]()
         for low, high in [*self.missing.get(name, ()), *self.missing_everywhere]:
             codes += [low] if low == high else np.unique(numbers[(numbers >= low) & (numbers <= high)]).tolist()
         codes += [SYSTEM_MISSING] * bool((numbers == SYSTEM_MISSING).any())

@@ -85,10 +85,7 @@ class Relations:
 
     def _parameters(self, tree: Tree[Any], phrase: Phrase, line: Place) -> list[Key]:
         if tree.data == "path":
-            split = next(k for k, child in enumerate(tree.children) if isinstance(child, Token))
-            sources, targets = (
-                self._names(side, phrase) for side in (tree.children[:split], tree.children[split + 1 :])
-            )
+            sources, targets = (self._names(side.children, phrase) for side in tree.children)
             return [self._path(source, target, line) for source in sources for target in targets]
         names = self._names(tree.children, phrase)
         pairs = list(zip(names, names, strict=True) if tree.data == "variance" else combinations(names, 2))

@@ -38,7 +38,8 @@ _HEADERS = {
     "residuals": r"print residuals",
     "sigma": r"save sigma",
     "analyze": r"analy[sz]e",
-    "ignored": r"path diagram|wide print|number of decimals|(?:number of )?iterations|admissibility check|reorder variables",
+    "ignored": r"path diagram|wide print|number of decimals|(?:number of )?iterations|admissibility check"
+    r"|reorder variables",
     "refused": r"regress|factor analysis|principal components|robust estimation|\$\w+",
     "end": r"end of problems?",
 }

@@ -1,0 +1,90 @@
+import struct
+
+import numpy as np
+import pytest
+
+from ogive.data.fortran import parse_format
+from ogive.data.matrices import Sheet
+from ogive.data.records import Records
+from ogive.errors import OgiveError, Place
+
+MODEL = "MO NX=6 NK=2 PH=ST\nFR LX 1 1 LX 2 1 LX 3 1 LX 4 2 LX 5 2 LX 6 2\nOU"
+
+
+@pytest.mark.parametrize(
+    ("layout", "text", "wanted"),
+    [
+        ("(5F1.0)", "10 1", [1, 0, 0, 1, 0]),
+        ("(F3.2,2X,I2,T1,F1.0)", "123xx45", [1.23, 45, 1]),
+        ("(2(1X,F1.0)/F4.1)", " 1 2\n2.25", [1, 2, 2.25]),
+        ("(1X,2(I1))", "912\n34", [1, 2, 3, 4]),
+        ("(2D13.6)", " 0.100000D+01-0.250000D-01", [1, -0.025]),
+    ],
+)
+def test_formats(layout, text, wanted):
+    values, *_ = Records.of_text("a", text).cases(len(wanted), 1, parse_format(layout, None), None)
+    assert values[0].tolist() == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("layout", ["(999999999F1.0)", "(999(999(999F1.0)))", "(5F0.0)", "(5X)", "(5F1.0", "(" * 99])
+def test_bad_formats(layout):
+    with pytest.raises(OgiveError, match="format"):
+        parse_format(layout, None)
+
+
+def test_free_format():
+    assert Records.of_text("a", "2*1, .5D1\n\n-.3-.4 /").numbers(6, None, "", None).tolist() == [1, 1, 5, -0.3, -0.4, 0]
+
+
+@pytest.mark.parametrize(
+    "title", ["", "Correlations\n", "Table 2 Correlations of items\n", "Wave 1 data\n\nTable of 1999\n"]
+)
+def test_titles_above_a_matrix_are_passed_over(title):
+    lines = [Place("a", k, text) for k, text in enumerate(f"{title}a 1\nb .5 1".split("\n"))]
+    assert Sheet("correlations", lines, None).matrix(["b", "a"], True).tolist() == [[1, 0.5], [0.5, 1]]
+
+
+def joined(items, wrapped):
+    return b"".join(
+        struct.pack("<i", len(item)) + item + struct.pack("<i", len(item)) if wrapped else item for item in items
+    )
+
+
+def doubles(values):
+    return [struct.pack("<d", value) for value in values]
+
+
+def assert_reads_but_not_if_cut(folder, name, content, script, as_text):
+    (folder.path / name).write_bytes(content)
+    assert folder.run(script)["fit"]["chi_square"] == pytest.approx(folder.run(as_text)["fit"]["chi_square"])
+    (folder.path / name).write_bytes(content[:-9])
+    with pytest.raises(OgiveError, match="PRELIS script"):
+        folder.run(script)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_dsf(folder, wrapped):
+    items = [b"LISREL SYSTEM DATA FILE".ljust(64), struct.pack("<i", 300), struct.pack("<i", 6)]
+    items += [name.encode().rjust(8) for name in "abcdef"] + doubles(
+        [*folder.covariances[np.tril_indices(6)], *[0] * 6]
+    )
+    content = joined([*items, bytes(4), b" " * 192], wrapped)
+    assert_reads_but_not_if_cut(folder, "a.dsf", content, f"SY=a.dsf\n{MODEL}", f"DA NI=6 NO=300\nCM=six.cov\n{MODEL}")
+
+
+def test_psf(folder):
+    names = b"".join((bytes(56) + name.encode().ljust(8)).ljust(268, b"\0") for name in "abcdef")
+    content = (
+        b"PRELIS DATA SYSTEM FILE".ljust(64) + struct.pack("<ii", 300, 6) + names + bytes(56) + folder.scores.tobytes()
+    )
+    assert_reads_but_not_if_cut(
+        folder, "a.psf", content, f"DA NI=6\nRA=a.psf\n{MODEL}", f"DA NI=6\nRA=six.raw\n{MODEL}"
+    )
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_acm(folder, wrapped):
+    folder.run("DA NI=6\nRA=six.raw\nOU MA=CM AC=text.acm")
+    content = joined(doubles([123.456789, 2.72, 0, *folder.numbers("text.acm")]), wrapped)
+    script = f"DA NI=6 NO=300\nCM=six.cov\nAC=a.acm\n{MODEL}"
+    assert_reads_but_not_if_cut(folder, "a.acm", content, script, script.replace("a.acm", "text.acm"))
