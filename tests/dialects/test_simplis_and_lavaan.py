@@ -5,7 +5,8 @@ import ogive
 from ogive.dialects.migrate import migrate
 from ogive.errors import OgiveError
 
-HEAD = "Title\nObserved Variables\na b c\nd e f\nCovariance Matrix from File six.cov\nSample Size: 300\nLatent Variables F G\n"
+HEAD = "Title\nObserved Variables\na b c\nd e f\n"
+HEAD += "Covariance Matrix from File six.cov\nSample Size: 300\nLatent Variables F G\n"
 MODEL = "Relationships\na - c = F\nd - f = G\n"
 SPEC = 'data "six.csv"\nfactor F: a - c\nfactor G: d - f\n'
 LAVAAN = "F =~ a + b + c\nG =~ d + e + f\n"

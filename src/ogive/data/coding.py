@@ -126,7 +126,7 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
         reasons["a missing covariate"] = np.isnan(given).any(axis=0)
     if design.deletion == "listwise":
         reasons["a missing answer (listwise deletion)"] = gaps.any(axis=0)
-    weights = _amounts(table, design.weight, "weight", ~np.logical_or.reduce(list(reasons.values())))
+    weights = _amounts(table, design.weight, "weight", ~np.asarray(np.any(list(reasons.values()), axis=0)))
     if weights is not None:
         reasons["a weight of 0"] = weights == 0
     kept, left_out = np.ones(table.size, bool) if frequencies is None else frequencies > 0, {}

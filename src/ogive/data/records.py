@@ -46,11 +46,11 @@ class Records:
         self.position += line is not None
         return line
 
-    def take_format(self) -> Format | None:
-        """A format holds for the rest of a file, but in a script only for the block that it heads."""
+    def take_format(self, goes_on: bool = False) -> Format | None:
+        """A format holds for the block that it heads. With `goes_on`, a file's last format holds still."""
         line = self.peek()
         text = self.code(line).strip() if line else ""
-        if self.is_script or text == "*":
+        if self.is_script or not goes_on:
             self.format = None
         if text.startswith("(") or text == "*":
             self.position += 1

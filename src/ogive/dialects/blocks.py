@@ -49,7 +49,7 @@ class Block(NamedTuple):
         return cls(script, command.key, command.place)
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[Records, Format | None]]:
+    def opened(self, goes_on: bool = False) -> Iterator[tuple[Records, Format | None]]:
         layout = self.script.lines.take_format()
         if self.file is None:
             yield self.script.lines, layout
@@ -59,7 +59,7 @@ class Block(NamedTuple):
         if records.peek() is None:
             records.position = 0
             self.script.notes.warn("rewound", f"{path.name} was used up, so it is read from its start.", self.place)
-        own = records.take_format()
+        own = records.take_format(goes_on)
         yield records, layout or own
         if self.rewinds:
             workspace.close(path)
@@ -143,8 +143,8 @@ class Block(NamedTuple):
                 raise DataError(f"{self.file} has {len(labels)} variables, not {width}.", "Correct NI.", self.place)
             return RawData(numeric_table(self.file or "", labels, values)), labels
         notes, workspace = self.script.notes, self.script.workspace
-        with self.opened() as (records, layout):
-            is_at_start = records.position == 0
+        with self.opened(goes_on=True) as (records, layout):
+            is_at_start = not any(re.match(r"\s*[^\s(*]", line.text) for line in records.lines[: records.position])
             labels = [] if layout else records.header()
             if not (width := width or len(labels)):
                 raise SpecError(

@@ -15,6 +15,7 @@ from ogive.errors import Notice, Place, SpecError, listing
 _STRETCH = re.compile(r"""(?:'[^'!]*'|"[^"!]*"|/(?!\*)|[^;!/])*""")
 _NAME = re.compile(r"\s*([A-Za-z][A-Za-z_-]*)")
 _DATA_LINE = re.compile(r"\s*(?:da[a-z]*[\s,].*\b(?:n[iog]|ma)[a-z]*\s*=|sy[a-z]*\s*(?:fi[a-z]*\s*)?=|da\s*$)", re.I)
+_FLAG = re.compile(r"..|for(mat)?|rew(ind)?|sym(metric)?|full?", re.I)
 _CONTINUED = re.compile(r"[\s,)]([Cc])\s*$")
 
 
@@ -59,7 +60,14 @@ def read_options(phrase: Phrase, command: str, known: Collection[str] | None = N
         word = "FI" if tree.data == "file_option" else str(first)
         option = Option(word[:2].upper(), word, value and str(value), phrase.place(first))
         last = found[-1] if found else None
-        if last and last.key == "FI" and last.value and "." not in last.value[-5:] and not value and len(word) > 2:
+        if (
+            last
+            and last.key == "FI"
+            and last.value
+            and "." not in last.value[-5:]
+            and not value
+            and not _FLAG.fullmatch(word)
+        ):
             found[-1] = last._replace(value=f"{last.value} {word}")  # A path with blanks that has no quotes.
         elif known is not None and option.key not in known:
             remedy = f"Its options are {listing(known, 60)}. Quote a file name that holds blanks."
@@ -130,7 +138,7 @@ class Script:
         """A problem with no MO line is for PRELIS, which LISREL lets a script stack with its own."""
         lines = (code(line) for line in self._stretches[self.lines.position :])
         for text in dropwhile(lambda text: not _DATA_LINE.match(text), lines):
-            if match := re.match(r"(?i)\s*(?:(mo[a-z]*\b.*=)|ou[a-z]*\b(?:.*=|\s*$))", text):
+            if match := re.match(r"(?i)\s*(?:(mo[a-z]*\b.*=)|ou(?:t|tput)?\b(?:.*=|\s*$))", text):
                 return not match[1]
         return False
 

@@ -7,7 +7,7 @@ from lark import Token, Tree
 
 from ogive.dialects.blocks import BLOCK_OPTIONS, Block
 from ogive.dialects.ledger import Ledger
-from ogive.dialects.parsing import Phrase, number
+from ogive.dialects.parsing import Phrase, code, number
 from ogive.dialects.script import Command, Option, Script
 from ogive.errors import Place, SpecError, listing
 from ogive.ir import limits
@@ -94,7 +94,7 @@ class Matrices:
         for matrix in (matrix for matrix in MATRICES.values() if matrix.name != "PA"):
             form, free, like = self._form(matrix, given.get(matrix.name))
             self.has_means |= matrix.kind == "mean" and matrix.name in given
-            like = like or ("PS" if self.group and matrix.name not in given else None)
+            like = like or ("SP" if self.group and matrix.name not in given else None)
             if like in (None, "SS"):
                 self._default(matrix, form, free)
             for key in earlier.get(matrix.name, ()) if like else ():
@@ -172,7 +172,9 @@ class Matrices:
 
     def apply(self, command: Command) -> None:
         name, phrase = command.key, command.rest
-        if name in ("PA", "MA"):
+        if name in ("FR", "FI", "EQ") and not any(code(part).strip() for part in phrase.parts):
+            self.script.notes.warn("skipped-line", f"{name} names no elements.", command.place)
+        elif name in ("PA", "MA"):
             self._whole_matrix(command)
         elif name in ("VA", "ST"):
             self._assign(phrase.parse("lisrel", "values", name, f"{name} 1 LX(1,1) LX(4,2)"), command)
