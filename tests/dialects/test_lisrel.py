@@ -154,6 +154,7 @@ def test_polychorics_without_their_acov_have_only_false_errors(folder):
         (DATA + MODEL + "CO LX 1 1 = LX 1 1*2\nOU", 7, "depends on itself"),
         (DATA + MODEL + "PA LX\n999999999*0\nOU", 8, "repeat count"),
         (DATA + MODEL + "PA LX\n1 0 1\nOU", 8, "12 numbers"),
+        (GROUPS.replace("OU", "OU SI=six.cov").rpartition("RA")[0] + "CM=six.cov\nOU", 8, "Will not write over"),
         (DATA + MODEL, 7, "before its OU"),
         (DATA.replace("NI=6", "NI=7").replace(" f\n", " f g\n") + MODEL + "OU", 6, "28 numbers"),
         ("DA NI=6 NO=301\nRA=six.raw\n" + MODEL + "OU", 2, "300 cases"),

@@ -117,7 +117,7 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
     given = np.array([row for each in covariates for row in _covariate_rows(table, each)]).reshape(-1, table.size)
     gaps = np.concatenate([codes == categories.astype(np.uint8)[:, None], np.isnan(numbers)])
     reasons = {"no answer on any item": gaps.all(axis=0)}
-    kept = ~reasons["no answer on any item"]
+    kept = ~np.asarray(reasons["no answer on any item"])
     frequencies = _amounts(table, design.frequency, "frequency", kept)
     if design.grouping:
         members = category_codes(table, design.grouping)
@@ -126,7 +126,8 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
         reasons["a missing covariate"] = np.isnan(given).any(axis=0)
     if design.deletion == "listwise":
         reasons["a missing answer (listwise deletion)"] = gaps.any(axis=0)
-    weights = _amounts(table, design.weight, "weight", ~np.asarray(np.any(list(reasons.values()), axis=0)))
+    is_lost = np.asarray(np.any(list(reasons.values()), axis=0), bool)
+    weights = _amounts(table, design.weight, "weight", ~is_lost)
     if weights is not None:
         reasons["a weight of 0"] = weights == 0
     kept, left_out = np.ones(table.size, bool) if frequencies is None else frequencies > 0, {}

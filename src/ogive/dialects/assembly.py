@@ -15,7 +15,7 @@ from ogive.dialects.labels import completed, made_distinct
 from ogive.dialects.parsing import unsupported
 from ogive.dialects.problem import Problem, RawData
 from ogive.dialects.requests import Requests
-from ogive.dialects.samples import Sample
+from ogive.dialects.samples import CORRELATIONS, Sample
 from ogive.dialects.script import Notes, Script
 from ogive.dialects.units import with_units
 from ogive.errors import SpecError, listing
@@ -130,8 +130,12 @@ def _whole_file(sample: Sample, structure: Structure) -> RawData | None:
     return replace(sample.raw, table=replace(sample.raw.table, names=[names[k] for k in range(sample.width)]))
 
 
-def _check(samples: Sequence[Sample]) -> None:
+def _check(samples: Sequence[Sample], notes: Notes) -> None:
     for sample in samples:
+        if sample.deviations is not None and sample.given not in CORRELATIONS:
+            notes.warn(
+                "unused-data", "the standard deviations are not used, since no correlations are read.", sample.place
+            )
         if not sample.given:
             raise SpecError("This group has no data.", "Give a matrix, or raw data.", sample.place)
         if not sample.size:
@@ -144,7 +148,7 @@ def _check(samples: Sequence[Sample]) -> None:
 def assemble(
     script: Script, titles: list[str], samples: list[Sample], structure: Structure, requests: Requests
 ) -> Problem:
-    _check(samples)
+    _check(samples, script.notes)
     notes, workspace, count = script.notes, script.workspace, len(samples)
     options, incomplete = _options(samples, requests, structure, notes), _incomplete(samples, structure)
     entries = _entries(structure, count, bool(incomplete) and not structure.has_means, notes)

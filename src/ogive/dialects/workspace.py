@@ -55,6 +55,8 @@ class Workspace:
         """The path may be that of a lost machine, so its last parts are tried too, in any letter case."""
         parts = _parts(name)
         if written := self._written.get(parts[-1].casefold()):
+            if written not in self._begun:
+                raise SpecError(f"Will not write over {name}, which this script reads.", "Save to another name.", place)
             return written
         tails = [parts[k:] for k in range(max(len(parts) - 20, 0), len(parts))]
         for folder in dict.fromkeys((self.out, self.folder)):

@@ -116,6 +116,9 @@ def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion
             problems.add(
                 f"{word.text} is already a column of {table.origin}.", "Give the factor another name.", word.place
             )
+        for word in (w for each in spec.all(Listing, "missing") if each.values for w in each.words if w.text in new):
+            remedy = f"Write, below its `compute`: recode {word.text}: 9 = missing"
+            problems.add(f"{word.text} is computed, so it has no missing codes.", remedy, word.place)
         declaration = declarations(spec, scope, problems)
         columns = design_columns(spec, scope, problems)
         items, covariates = roles(spec, scope, columns, problems, has_rows=True)

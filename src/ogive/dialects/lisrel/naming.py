@@ -59,7 +59,8 @@ def structure(matrices: Matrices, samples: list[Sample], latent_labels: dict[str
         return Key(key.kind, distinct[source] if key.source else "", distinct[target], 0, key.group)
 
     # With raw data, LISREL gives a regression its intercepts unasked.
-    is_regression = len(plain) == 2 and all(sample.raw and sample.wanted == "CM" for sample in samples)
+    is_regression = "E" in plain and len(distinct) == len(orders[0])
+    is_regression &= all(sample.raw and sample.wanted == "CM" for sample in samples)
     for group in range(len(samples)) if is_regression and not matrices.has_means else ():
         for k in range(sizes["E"]):
             matrices.ledger.set(Key("mean", "", f"E{k + 1}", 0, group), True)
