@@ -114,7 +114,10 @@ def option_lines(analysis: Analysis, columns: Sequence[str]) -> Iterator[str]:
         yield f"spentcases {options.spent_cases}"
     if reports := [report for report in REPORTS if report in options.reports]:
         yield f"report {' '.join(reports)}"
-    saved = [output for output in analysis.outputs if output.statistic in STATISTICS and not analysis.covariates]
+    types = {item.type for item in analysis.items}
+    savable = set(() if analysis.covariates else STATISTICS) - (set() if "ordinal" in types else {"thresholds"})
+    savable -= set() if "continuous" in types or analysis.metrics else {"means", "deviations"}
+    saved = [output for output in analysis.outputs if output.statistic in savable]
     for metric in analysis.metrics if saved else ():
         yield f"metric {ranged(metric.items, columns)}: {' '.join(map(number_text, metric.thresholds))}".removesuffix(
             ": "
