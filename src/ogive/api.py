@@ -1,6 +1,5 @@
 """The Python interface."""
 
-import warnings
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -10,7 +9,7 @@ import pandas as pd
 
 from ogive.data.job import Job
 from ogive.dialects import compile_text
-from ogive.errors import Notice, OgiveWarning, SpecError
+from ogive.errors import SpecError, warn
 from ogive.jobs import jobs_in
 from ogive.planner.plan import make_plan
 from ogive.planner.runner import computing, run_plan
@@ -20,18 +19,13 @@ from ogive.result.result import Result, matrix_frame
 __all__ = ["Result", "compare", "fit", "load", "polychoric", "run", "run_job"]
 
 
-def _warn(notices: Iterable[Notice], depth: int) -> None:
-    for code, message in notices:
-        warnings.warn(f"[{code}] {message}", OgiveWarning, stacklevel=depth + 1)
-
-
 def run_job(job: Job) -> Result:
     return Result(run_plan(job, make_plan(job)), job.inputs)
 
 
 def _results(jobs: Iterable[Job]) -> Any:
     results = [run_job(job) for job in jobs]
-    _warn((notice for result in results for notice in result.record["warnings"]), 3)
+    warn((notice for result in results for notice in result.record["warnings"]), 3)
     return results[0] if len(results) == 1 else results
 
 
@@ -66,17 +60,17 @@ def polychoric(data: Any, spec: str = "") -> pd.DataFrame:
     (job,) = compile_text(spec, data=_given(data), dialect="spec")
     with computing("estimating correlations"):
         sample = sample_statistics(job)
-    _warn((*job.notices, *sample.notices), 2)
+    warn((*job.notices, *sample.notices), 2)
     matrices = (standardised(job.layout.matrix(group.known))[0] for group in sample.groups)
     return matrix_frame(dict(zip(sample.labels, matrices, strict=True)), job.layout.names)
 
 
 def compare(restricted: Result, general: Result) -> "pd.Series[float]":
     """The difference test of two nested models for the same data, given in either order."""
-    from ogive.stages.comparison import Finished, compare_models
+    from ogive.stages.comparison import compare_models
 
     if not isinstance(restricted, Result) or not isinstance(general, Result):
         raise SpecError("`compare` takes two results.", "Pass what ogive.fit, ogive.run or ogive.load returned.")
     with computing("comparing the models"):
-        test = compare_models(*(Finished.of(each.record, each.analysis) for each in (restricted, general)))
+        test = compare_models(restricted.record, general.record)
     return pd.Series(test, dtype=float, name="difference")

@@ -124,6 +124,25 @@ def plan(file: Path, data: Path | None, dialect: str | None, ir: bool) -> None:
 
 
 @commands.command()
+@click.argument("result", type=_PATH)
+@click.argument("data", type=_PATH)
+@click.option(
+    "--method", type=click.Choice(["eap", "map", "ml"], case_sensitive=False), default="eap", show_default=True
+)
+def score(result: Path, data: Path, method: str) -> None:
+    """Print people's scores as CSV, from a result that `run --json` saved (its last model)."""
+    with doing("starting"):
+        from ogive.report.spreadsheet import csv_text
+        from ogive.result.people import score_frame
+        from ogive.result.record import read_records
+
+        frame, notices = score_frame(read_records(result)[-1], data, method)
+        text = csv_text(frame)
+    _warn(notices)
+    _say(text.rstrip("\n"))
+
+
+@commands.command()
 @click.argument("scripts", type=_PATH, nargs=-1, required=True)
 @_reads_a_spec
 def migrate(scripts: tuple[Path, ...], data: Path | None, dialect: str | None) -> None:
@@ -168,6 +187,4 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("OGIVE_DEBUG"):
             raise
-        sys.exit(
-            f"error: Ogive failed, through a fault of its own: {error!r}\n  Set OGIVE_DEBUG=1 for the details to report."
-        )
+        sys.exit(f"error: Ogive failed through a fault of its own: {error!r}\n  OGIVE_DEBUG=1 shows the details.")

@@ -1,5 +1,6 @@
 """What Ogive says when it refuses input or doubts a result: the place, the cause and the remedy."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -77,6 +78,12 @@ class Notice(NamedTuple):
 
     code: str
     message: str
+
+
+def warn(notices: Iterable[Notice], depth: int) -> None:
+    """`depth` is how many calls up the user's own line is."""
+    for code, message in notices:
+        warnings.warn(f"[{code}] {message}", OgiveWarning, stacklevel=depth + 1)
 
 
 class Problems:

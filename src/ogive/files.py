@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ogive.errors import DataError, Place, did_you_mean
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
 
 
 def shipped(folder: str) -> Path:

@@ -1,6 +1,7 @@
 """Applying the IR's coding to a table: small integers for ordinal answers, and the rows of each group."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -108,13 +109,22 @@ def _clusters(table: Table, name: str | None, needed: Flags) -> Ints | None:
     return clusters
 
 
-def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable, ...], design: Design) -> Coded:
-    ordinal = [item for item in items if item.type == "ordinal"]
+def coded_rows(
+    table: Table, items: Sequence[Variable], covariates: Sequence[Variable]
+) -> tuple[Bytes, Ints, Floats, Floats]:
+    """The categorical items' codes and numbers of categories, the continuous items, and the covariates."""
+    categorical = [item for item in items if item.type != "continuous"]
     continuous = [item for item in items if item.type == "continuous"]
-    categories = np.array([len(item.categories) for item in ordinal], np.int64)
-    codes = np.array([category_codes(table, item) for item in ordinal], np.uint8).reshape(-1, table.size)
-    numbers = np.array([row for item in continuous for row in _covariate_rows(table, item)]).reshape(-1, table.size)
-    given = np.array([row for each in covariates for row in _covariate_rows(table, each)]).reshape(-1, table.size)
+    return (
+        np.array([category_codes(table, item) for item in categorical], np.uint8).reshape(-1, table.size),
+        np.array([len(item.categories) for item in categorical], np.int64),
+        np.array([row for item in continuous for row in _covariate_rows(table, item)]).reshape(-1, table.size),
+        np.array([row for each in covariates for row in _covariate_rows(table, each)]).reshape(-1, table.size),
+    )
+
+
+def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable, ...], design: Design) -> Coded:
+    codes, categories, numbers, given = coded_rows(table, items, covariates)
     gaps = np.concatenate([codes == categories.astype(np.uint8)[:, None], np.isnan(numbers)])
     reasons = {"no answer on any item": gaps.all(axis=0)}
     kept = ~np.asarray(reasons["no answer on any item"])
@@ -153,5 +163,6 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
         own_codes, own_numbers, own_given = (np.ascontiguousarray(a[:, rows_of]) for a in (codes, numbers, given))
         own_clusters = None if clusters is None else clusters[rows_of]
         groups.append(Cases(own_codes, categories, own_numbers, own_given, size, counts, shares, own_clusters))
-    names = [item.name for item in ordinal + continuous] + [term for each in covariates for term in each.terms]
+    names = [item.name for item in sorted(items, key=lambda item: item.type == "continuous")]
+    names += [term for each in covariates for term in each.terms]
     return Coded(tuple(groups), left_out, tuple(names))

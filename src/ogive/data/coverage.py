@@ -59,7 +59,7 @@ def cover(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable,
     """Code the data, and drop from the items any category that nobody chose."""
     coded, problems = encode(table, items, covariates, design), Problems(DataError)
     trimmed, unused, absences, merges = {}, [], [], []
-    for number, item in enumerate(item for item in items if item.type == "ordinal"):
+    for number, item in enumerate(item for item in items if item.type != "continuous"):
         by_group = _used_categories(coded, number, len(item.categories))
         if len(item.categories) > 1 and all(map(all, by_group)):
             continue

@@ -76,8 +76,17 @@ def _check_widths(rows: Iterator[Row], width: int, needed: int, origin: str) -> 
     return lines, widest
 
 
-def read_table(path: Path, place: Place | None, columns: Sequence[str] = (), words: Collection[str] = ()) -> Table:
-    """`columns` names the columns of a file without a header. `words` are the names and values in the spec."""
+def read_table(
+    path: Path,
+    place: Place | None,
+    columns: Sequence[str] = (),
+    words: Collection[str] = (),
+    verbatim: str | None = None,
+) -> Table:
+    """`columns` names the columns of a file without a header. `words` are the names and values in the spec.
+
+    The column `verbatim` stays text, so that an id such as 007 comes out as it went in.
+    """
     origin, text = path.name, read_text(path, limits.DATA_BYTES, place)
     separator, sample = _choose_separator(text, origin)
     above = 0 if columns else _header(sample, words)
@@ -112,6 +121,7 @@ def read_table(path: Path, place: Place | None, columns: Sequence[str] = (), wor
             keep_default_na=False,
             na_values=blanks,
             low_memory=False,
+            converters={k: str for k, name in enumerate(names) if verbatim and name.casefold() == verbatim.casefold()},
         )
     except pd.errors.ParserError:
         frame = pd.DataFrame()

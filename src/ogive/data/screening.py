@@ -166,6 +166,21 @@ class _Screen:
             categories = sorted(self.values, key=lambda value: (isinstance(value, str), folded(value)))
         return Variable(self.declared.name, "nominal", tuple((value,) for value in categories), self.declared.missing)
 
+    def nominal_item(self) -> Variable:
+        """Any of its categories may be merged, since none are neighbours."""
+        if self.declared.reverse:
+            raise DataError(f"{self.name} is nominal, so it has no order to reverse.", "", self.declared.place)
+        variable = self.nominal()
+        for merge in self.declared.merges:
+            wanted = set(map(folded, merge.values))
+            joined = tuple(value for own in variable.categories if wanted & set(map(folded, own)) for value in own)
+            if len(joined) < len(wanted):
+                cause = f"{self.name} does not have all of these categories."
+                raise DataError(cause, f"It has {written_list(own[0] for own in variable.categories)}.", merge.place)
+            merged = (joined if own[0] in joined else own for own in variable.categories)
+            variable = variable._replace(categories=tuple(dict.fromkeys(merged)))
+        return variable
+
 
 def _refuse_unordered_words(screens: list[_Screen], problems: Problems) -> None:
     """One message for all the items that share their words."""
@@ -216,9 +231,8 @@ def screen_items(table: Table, declarations: Sequence[Declaration]) -> tuple[Var
         with problems.gathered():
             screen = _Screen(table, declared)
             if declared.type == "nominal":
-                cause = f"{screen.name} is declared nominal, which only a covariate can be."
-                raise DataError(cause, "Declare an item binary, ordinal or continuous.", declared.place)
-            if not screen.is_ordinal():
+                variables[declared.name] = screen.nominal_item()
+            elif not screen.is_ordinal():
                 variables[declared.name] = screen.continuous()
             elif not screen.order and 2 * len(screen.words) > len(screen.values):
                 if len(screen.values) > limits.CATEGORIES:

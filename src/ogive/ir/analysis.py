@@ -26,11 +26,16 @@ class Variable(NamedTuple):
     link: str = "probit"
 
     @property
-    def terms(self) -> tuple[str, ...]:
-        """The names under which it enters a model as a covariate."""
+    def responses(self) -> tuple[str, ...]:
+        """The names under which it enters a model as an item: a nominal one has a tendency for each category."""
         if self.type != "nominal":
             return (self.name,)
-        return tuple(f"{self.name}[{category[0]}]" for category in self.categories[1:])
+        return tuple(f"{self.name}[{category[0]}]" for category in self.categories)
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names under which it enters a model as a covariate."""
+        return self.responses[1:] if self.type == "nominal" else self.responses
 
 
 class Design(NamedTuple):

@@ -60,11 +60,6 @@ class Factoring(NamedTuple):
         return text + ", with the items' likelihood split by factor" * (self.rule == "separate")
 
 
-def responses(item: Variable) -> tuple[str, ...]:
-    """A nominal item has a response tendency for each category, and any other item has one."""
-    return tuple(f"{item.name}[{values[0]}]" for values in item.categories) if item.type == "nominal" else (item.name,)
-
-
 def _equations(model: Model, group: int, replaced: set[str]) -> tuple[dict[str, list[Part]], list[str]]:
     direct: dict[str, list[Part]] = {name: [] for name in (*model.factors, *model.observed)}
     for row, entry in enumerate(model.parameters):
@@ -97,7 +92,7 @@ def _chains(dimensions: Sequence[str], pairs: Sequence[tuple[str, str]]) -> list
 
 def _refuse_dependence(model: Model, group: int, items: Sequence[Variable]) -> None:
     """The terms multiply only if the items are independent, given the factors."""
-    categorical = {name for item in items if item.type != "continuous" for name in responses(item)}
+    categorical = {name for item in items if item.type != "continuous" for name in item.responses}
     for key in (entry.key for entry in model.parameters if entry.key.group == group and not entry.is_zero):
         if key.kind == "path" and key.source in categorical:
             cause = f"Marginal likelihood and scores cannot have {key.text}, in which a categorical item predicts."
@@ -152,7 +147,7 @@ def factorise(model: Model, group: int, items: Sequence[Variable]) -> Factoring:
             dict.fromkeys([*own, *(part.variable for name in names for part in equations[name] if part.variable)])
         )
 
-    variables = {item.name: variables_of(responses(item), [item.name] * (item.type == "continuous")) for item in items}
+    variables = {item.name: variables_of(item.responses, [item.name] * (item.type == "continuous")) for item in items}
     counts = [len(set(own) & set(dimensions)) for own in variables.values()]
     variables |= {
         name: variables_of(chain[: k + 1], chain[: k + 1]) for chain in chains for k, name in enumerate(chain)

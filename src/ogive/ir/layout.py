@@ -23,14 +23,14 @@ class Layout:
     @classmethod
     def of(cls, analysis: Analysis) -> "Layout":
         """Beside ordinal items, covariates are conditioned on. Otherwise their moments are fitted exactly."""
-        names = tuple(item.name for item in analysis.items)
+        items = [item for item in analysis.items for _ in item.responses]
+        names = tuple(name for item in analysis.items for name in item.responses)
         if analysis.is_continuous:
             names += analysis.terms
             return cls(names, (False,) * len(names), (int(analysis.has_means),) * len(names))
-        ordinal = tuple(item.type == "ordinal" for item in analysis.items)
+        ordinal = tuple(item.type == "ordinal" for item in items)
         counts = tuple(
-            max(len(item.categories) - 1, 0) if item.type == "ordinal" else int(analysis.has_means)
-            for item in analysis.items
+            max(len(item.categories) - 1, 0) if item.type == "ordinal" else int(analysis.has_means) for item in items
         )
         return cls(names, ordinal, counts, analysis.terms)
 

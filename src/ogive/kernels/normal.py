@@ -1,4 +1,4 @@
-"""The exponential and the normal distribution without branches or library calls, so that loops over them vectorise."""
+"""exp, log and the normal distribution without branches or library calls, so that loops over them vectorise."""
 
 import math
 from typing import Any
@@ -16,6 +16,8 @@ _LOG2_LOW = 1.4286068203094173e-06
 _LOG2_E = 1 / math.log(2)
 _DENSITY_AT_0 = 1 / math.sqrt(2 * math.pi)
 _PIVOT = 5.0
+_ATANH = np.array([2 / k for k in range(19, 0, -2)])
+_ROOT_HALF_BITS = int(np.float64(0.5**0.5).view(np.int64))
 
 
 def _scaled_tail(t: Any) -> Any:
@@ -39,6 +41,20 @@ def exp(x: float) -> float:
         series = series * r + _TAYLOR[k]
     power: float = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
     return series * power
+
+
+@formula
+def log(x: float) -> float:
+    """For a positive normal number. log(2^n m) = n log(2) + 2 atanh((m - 1) / (m + 1)), with m within sqrt(2) of 1."""
+    bits = np.float64(x).view(np.int64)
+    n = (bits - _ROOT_HALF_BITS) >> 52
+    m = np.int64(bits - (n << 52)).view(np.float64)
+    t = (m - 1.0) / (m + 1.0)
+    series = 0.0
+    for k in range(10):
+        series = series * (t * t) + _ATANH[k]
+    result: float = t * series + np.int32(n) / _LOG2_E
+    return result
 
 
 @formula

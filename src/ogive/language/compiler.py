@@ -17,7 +17,7 @@ from ogive.language.declarations import check_shapes
 from ogive.language.draft import Setup
 from ogive.language.lowering import lower
 from ogive.language.nodes import Listing, Pattern, Statement, Text
-from ogive.language.options import outputs, read_choices, settle_options
+from ogive.language.options import outputs, read_choices, settle_options, with_links
 from ogive.language.parser import parse
 from ogive.language.preparation import read_metrics
 from ogive.language.scope import new_names
@@ -61,6 +61,7 @@ def compile_statements(
         bound = bind_table(spec, factors, folder, data, choices.deletion or "pairwise", problems)
     title = spec.one(Text, "title")
     analysis = replace(bound.analysis, options=settle_options(spec, choices, bound.analysis, bound.source))
+    analysis = with_links(analysis, choices.link)
     layout = Layout.of(analysis)
     analysis = replace(analysis, title=title.text if title else None, outputs=outputs(spec, analysis, layout, folder))
     analysis = replace(analysis, metrics=read_metrics(spec, bound.scope, analysis))
@@ -68,6 +69,8 @@ def compile_statements(
         extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))
         setup = Setup(analysis, layout, bound.scope, extras)
         analysis = _with_models(Spec(restate(setup)) if restate else spec, setup, choices.parameterization)
+    elif analysis.options.estimator == "mml":
+        raise SpecError("Nominal items and marginal likelihood need a model.", "Add one, such as: factor f: y1 - y5")
     notices = (*bound.notices, *_unanchored_equalities(analysis))
     return Job(analysis, layout, bound.source, text, folder, tuple(bound.inputs), notices, bound.remarks)
 
@@ -87,7 +90,9 @@ def _with_models(spec: Spec, setup: Setup, parameterization: str | None) -> Anal
     wanted = invariance.requested(spec, setup)
 
     def model_at(level: str | None) -> Model:
-        needs_theta = level == "residuals" and bool(setup.threshold_counts)
+        needs_theta = (
+            level == "residuals" and bool(setup.threshold_counts)
+        ) or setup.analysis.options.estimator == "mml"
         asked = wanted._replace(level=level) if wanted and level else None
         return lower(spec, setup, "theta" if needs_theta else parameterization or "delta", asked)
 

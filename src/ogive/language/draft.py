@@ -1,5 +1,6 @@
 """The parameter table while it is being written, and the entries that a spec's references stand for."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -38,16 +39,27 @@ class Setup:
         described = zip(self.layout.names, self.layout.is_ordinal, self.layout.location_counts, strict=True)
         return {name: count for name, ordinal, count in described if ordinal}
 
+    @cached_property
+    def nominal(self) -> dict[str, tuple[str, ...]]:
+        return {item.name: item.responses for item in self.analysis.items if item.type == "nominal"}
+
+    @cached_property
+    def link_variances(self) -> dict[str, float]:
+        """The residual variance that its link gives an ordinal item, or a nominal item's category."""
+        logistic = {item.name: math.pi**2 / 3 for item in self.analysis.items if item.link == "logit"}
+        ordinal = {name: logistic.get(name, 1.0) for name in self.threshold_counts}
+        return ordinal | {name: math.pi**2 / 6 for names in self.nominal.values() for name in names}
+
     def describe(self, key: Key) -> str:
         return key.text + ("" if key.kind == "extra" else in_group(self.groups[key.group]))
 
     def variables(self, words: Words) -> list[str]:
-        """A text covariate stands for all of its dummies."""
-        dummies = {covariate.name: covariate.terms for covariate in self.analysis.covariates}
+        """A text covariate stands for all of its dummies, and a nominal item for all of its categories."""
+        dummies = {covariate.name: covariate.terms for covariate in self.analysis.covariates} | self.nominal
         names = [term for name in self.scope.names(words) for term in dummies.get(name, (name,))]
         for name in names:
             if name not in self.positions:
-                remedy = did_you_mean(name, self.analysis.terms, "Add it to a `factor` or a `regress` line.")
+                remedy = did_you_mean(name, self.positions, "Add it to a `factor` or a `regress` line.")
                 raise SpecError(f"{written(name)} is not in the model.", remedy, words[0].place)
         return names
 

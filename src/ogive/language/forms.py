@@ -55,6 +55,7 @@ FORMS = {
         "parameter": "parameter NAME",
         "invariance": "invariance loadings, or invariance loadings except y4",
         "estimator": "estimator dwls",
+        "link": "link logit",
         "robust": "robust",
         "parameterization": "parameterization theta",
         "zerocells": "zerocells none",

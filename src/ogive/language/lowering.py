@@ -11,6 +11,7 @@ from ogive.language.draft import Draft, Setup
 from ogive.language.formulas import Formulas
 from ogive.language.invariance import Invariance, impose
 from ogive.language.nodes import Listing, Pattern, Reference, Setting
+from ogive.language.nominal import centre_categories
 from ogive.language.scope import group_numbers, new_names
 from ogive.language.spec import Spec
 
@@ -74,6 +75,8 @@ def _check_settable(draft: Draft, key: Key, place: Place, is_theta: bool) -> Non
                 f"This can have no effect: under the theta parameterization, the scale of {item} follows from the rest."
             )
             raise SpecError(cause, f"Use `parameterization delta`, or constrain {item} <-> {item}.", place)
+    elif key.target in draft.setup.link_variances and key.kind in ("covariance", "scale"):
+        raise SpecError(f"{item} is a nominal category, which has only slopes and a mean.", "Delete this.", place)
     elif key.kind == "scale" and Key("covariance", key.target, key.target, 0, key.group) in draft.stated:
         raise SpecError(f"The scale of {item} and its variance cannot both be set.", "Keep one of the two.", place)
 
@@ -140,8 +143,8 @@ def _default_variables(draft: Draft, group: int, is_theta: bool, has_means: bool
                 draft.default(Parameter(Key("threshold", "", name, index, group), "free"))
         if scale in draft.entries and not (is_ordinal and is_theta):
             draft.default(Parameter(variance, "derived"))
-        elif is_ordinal or (is_factor and name not in marked):
-            draft.default(Parameter(variance, "fixed", 1.0))
+        elif name in setup.link_variances or (is_factor and name not in marked):
+            draft.default(Parameter(variance, "fixed", setup.link_variances.get(name, 1.0)))
         else:
             draft.default(Parameter(variance, "free"))
         if not is_ordinal and not is_factor and setup.analysis.has_means:
@@ -241,6 +244,7 @@ def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invarianc
     if invariance:
         impose(draft, invariance)
     _share(draft)
+    centre_categories(draft, equated)
     _starts_and_bounds(spec, draft, is_theta, problems)
     formulas.settle_constraints(draft, problems)
     definitions = formulas.definitions(draft, problems)

@@ -1,5 +1,6 @@
 """The statements about the analysis: the estimator, its standard errors, extra reports and saved statistics."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,18 @@ from ogive.language.nodes import Listing, Statistic
 from ogive.language.scope import group_numbers
 from ogive.language.spec import Spec, chosen
 
-_ESTIMATORS = {"dwls": "dwls", "wlsmv": "dwls", "wls": "wls", "uls": "uls", "ulsmv": "uls", "ml": "ml", "gls": "gls"}
+_ESTIMATORS = {
+    "dwls": "dwls",
+    "wlsmv": "dwls",
+    "wls": "wls",
+    "uls": "uls",
+    "ulsmv": "uls",
+    "ml": "ml",
+    "gls": "gls",
+    "mml": "mml",
+}
 _ROBUST_ML = {"mlm": "robust ml", "mlr": "robust ml"}
-REPORTS = ("residuals", "modifications", "reliability")
+REPORTS = ("residuals", "modifications", "reliability", "itemfit")
 
 
 class Choices(NamedTuple):
@@ -25,6 +35,7 @@ class Choices(NamedTuple):
     parameterization: str | None = None
     zerocells: str | None = None
     deletion: str | None = None
+    link: str | None = None
     reports: tuple[str, ...] = ()
 
 
@@ -34,6 +45,7 @@ def read_choices(spec: Spec, problems: Problems) -> Choices:
         "estimator": _ESTIMATORS | _ROBUST_ML,
         "parameterization": {"delta": "delta", "theta": "theta"},
         "zerocells": {"half": "half", "none": "none"},
+        "link": {"probit": "probit", "logit": "logit", "logistic": "logit"},
         "deletion": {"pairwise": "pairwise", "listwise": "listwise"},
     }.items():
         with problems.gathered():
@@ -49,15 +61,62 @@ def _place(spec: Spec, keyword: str) -> Place | None:
     return next((statement.words[0].place for statement in spec.all(Listing, keyword) if statement.words), None)
 
 
+def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: str, is_summary: bool) -> None:
+    """What only marginal likelihood can do, and what it cannot."""
+    nominal = [item.name for item in analysis.items if item.type == "nominal"]
+    if estimator != "mml":
+        needs = {"estimator": nominal, "link": choices.link == "logit", "report": "itemfit" in choices.reports}
+        names = {
+            "estimator": f"A nominal item, such as {listing(nominal[:1])},",
+            "link": "The logit link",
+            "report": "`itemfit`",
+        }
+        for keyword in (keyword for keyword, is_needed in needs.items() if is_needed):
+            remedy = "Delete this, or use `estimator mml` on categorical items."
+            raise SpecError(f"{names[keyword]} needs marginal likelihood.", remedy, _place(spec, keyword))
+        return
+    if is_summary:
+        raise SpecError(
+            "Marginal likelihood needs the raw data.", "Give `data`, or use DWLS.", _place(spec, "estimator")
+        )
+    if choices.parameterization == "delta":
+        raise SpecError(
+            "Marginal likelihood is always in the theta parameterization.",
+            "Delete this.",
+            _place(spec, "parameterization"),
+        )
+    for statement in spec.having("save", "zerocells"):
+        raise SpecError(
+            f"`{statement.keyword}` is about correlations, which marginal likelihood does not use.",
+            "Delete it, or use DWLS.",
+            statement.place,
+        )
+    if wrong := [report for report in choices.reports if report in ("residuals", "modifications")]:
+        raise SpecError(
+            f"`{wrong[0]}` is for least squares.",
+            "Ask for it under `estimator dwls`, or for `itemfit` here.",
+            _place(spec, "report"),
+        )
+
+
+def with_links(analysis: Analysis, link: str | None) -> Analysis:
+    """A nominal item's link is always logit."""
+    links = {"nominal": "logit", "ordinal": link or "probit", "continuous": "probit"}
+    return replace(analysis, items=tuple(item._replace(link=links[item.type]) for item in analysis.items))
+
+
 def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Coded | Summary) -> Options:
     is_summary = isinstance(source, Summary)
     has_acov = isinstance(source, Coded) or source.groups[0].acov is not None
     default = "ml" if analysis.is_continuous else "dwls" if has_acov else "uls"
+    default = "mml" if any(item.type == "nominal" for item in analysis.items) else default
     *robust, estimator = (choices.estimator or default).split()
+    estimator = "ml" if estimator == "mml" and analysis.is_continuous and not is_summary else estimator
+    _check_engine(spec, choices, analysis, estimator, is_summary)
     place = _place(spec, "estimator")
     if estimator in ("ml", "gls") and not analysis.is_continuous:
         ordinal = listing((item.name for item in analysis.items if item.type == "ordinal"), 5)
-        remedy = "Use `estimator dwls`, the default, or declare the items `continuous`."
+        remedy = "Use `estimator dwls`, the default, or `estimator mml`; or declare the items `continuous`."
         raise SpecError(f"{estimator.upper()} is for continuous variables, and {ordinal} are not.", remedy, place)
     wants_robust = bool(robust or spec.having("robust"))
     if not has_acov and (estimator in ("dwls", "wls") or wants_robust):
@@ -65,7 +124,7 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
         remedy = f"Give `acov` or the raw data, or use `estimator {default}`."
         raise SpecError(f"{what} needs the asymptotic covariance of the statistics.", remedy, place)
     design = analysis.design
-    if estimator in ("ml", "gls"):
+    if estimator in ("ml", "gls", "mml"):
         has_gaps = isinstance(source, Coded) and source.has_gaps
         is_sandwich = bool(
             wants_robust

@@ -12,7 +12,6 @@ import numpy as np
 from ogive.arrays import Flags, Floats
 from ogive.numerics import linear
 
-MOST_ITERATIONS = 500
 # The expected gain of a step is its squared length in standard errors. Below _QUIET, rounding may hide the gain.
 _CONVERGED = 1e-13
 _QUIET = 1e-7
@@ -72,16 +71,25 @@ def _direction(factor: Floats, pull: Floats, history: list[tuple[Floats, Floats,
 
 
 def minimise(
-    at: Callable[[Floats], P | None], start: Floats, lower: Floats, upper: Floats, unit: float = 1.0
+    at: Callable[[Floats], P | None],
+    start: Floats,
+    lower: Floats,
+    upper: Floats,
+    unit: float = 1.0,
+    enough: float = _CONVERGED,
+    most: int = 500,
 ) -> Search[P] | None:
-    """`at` gives None where the loss does not exist. `unit` is the loss for an error of one standard error."""
+    """`at` gives None where the loss does not exist. `unit` is the loss for an error of one standard error.
+
+    The search ends when the next step's squared length, in standard errors, is less than `enough`.
+    """
     free, point = start, at(start)
     if point is None:
         return None
     held, bounded = np.zeros(len(free), bool), bool(np.isfinite(lower).any() or np.isfinite(upper).any())
     history: list[tuple[Floats, Floats, float]] = []
     factor, damping, age, quiet_steps = None, _LEAST_DAMPING, 0, 0
-    for iteration in range(MOST_ITERATIONS):
+    for iteration in range(most):
         pull = point.pull
         if bounded:
             stopped = ((free <= lower) & (pull < 0)) | ((free >= upper) & (pull > 0))
@@ -94,7 +102,7 @@ def minimise(
         gain = float(pull @ direction)
         quiet = gain < _QUIET * unit + 1e-12 * abs(point.value) and damping < 1e-6
         quiet_steps += quiet
-        if quiet and (gain < _CONVERGED * unit or quiet_steps > _MOST_QUIET_STEPS):
+        if (gain < enough * unit and damping < 1e-6) or (quiet and quiet_steps > _MOST_QUIET_STEPS):
             return Search(free, point, True, iteration, held)
         for length in (1.0, 0.4, 0.1):
             moved = free + length * direction
@@ -124,4 +132,4 @@ def minimise(
             factor = None
         damping = damping / 10 if damping > 1e-7 else _LEAST_DAMPING
         free, point = moved, trial
-    return Search(free, point, False, MOST_ITERATIONS, held)
+    return Search(free, point, False, most, held)

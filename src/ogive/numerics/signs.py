@@ -1,6 +1,7 @@
 """Turning each factor so that its standardised loadings sum to more than 0, where the model leaves that open."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -37,8 +38,8 @@ def _turned(engine: MomentModel, values: Floats, turning: set[tuple[str, int]]) 
     return free if np.allclose(engine.table.entries(free)[0], wanted, rtol=1e-9, atol=1e-12) else None
 
 
-def oriented(moments: Moments, free: Floats) -> Floats:
-    """Later groups point the way of the first."""
+def oriented(moments: Moments, free: Floats, directions: Mapping[str, float] | None = None) -> Floats:
+    """Later groups point the way of the first. `directions` weigh some indicators otherwise than by 1."""
     engine, model = moments.engine, moments.engine.model
     indicators = defaultdict(list)
     for entry in model.parameters:
@@ -46,7 +47,7 @@ def oriented(moments: Moments, free: Floats) -> Floats:
             indicators[entry.key.source].append(entry.key.target)
     for factor in _lowest_order_first(model, indicators):
         items = [model.positions[name] for name in indicators[factor]]
-        reference = np.ones(len(items))
+        reference = np.array([(directions or {}).get(name, 1.0) for name in indicators[factor]])
         for group in range(len(model.groups)):
             own = moments.groups[group]
             loadings = own.paths[items, model.positions[factor]] / np.sqrt(np.abs(own.covariances[items, items]))

@@ -145,3 +145,10 @@ class BlockWeight:
     def norm(self, acov: Acov) -> float:
         product = self.times(acov.dense())
         return float(np.vdot(product, product.T))
+
+
+def unit_free_weight(layout: Layout, statistics: Floats, amounts: Floats | float = 1.0) -> DiagonalWeight:
+    """Each residual counts in standard deviations of the first group, times its amount."""
+    roots = np.sqrt(np.abs(layout.matrix(statistics[: layout.size]).diagonal()))
+    units = layout.pack(roots[layout.location_owners], np.outer(roots, roots), roots.repeat(len(layout.covariates)))
+    return DiagonalWeight(np.tile(units**-2.0, len(statistics) // layout.size) * amounts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -36,7 +37,8 @@ def run_plan(job: Job, plan: Iterable[Step]) -> dict[str, Any]:
             with doing(step.activity):
                 module, function = step.function.rsplit(".", 1)
                 stage = getattr(import_module(f"ogive.stages.{module}"), function)
-                done[step.name] = value = stage(*(_value(need, done) for need in step.needs))
+                bound = partial(stage, *(_value(need, done) for need in step.needs))
+                done[step.name] = value = bound if step.is_open else bound()
             if isinstance(value, dict):
                 warnings += value.get("warnings", ())
                 record |= value

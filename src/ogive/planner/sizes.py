@@ -1,10 +1,11 @@
 """What can be refused from sizes alone, before any work is done."""
 
-from ogive.data.coding import Coded
+from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.errors import SpecError, counted, listing
 from ogive.files import check_output
 from ogive.ir import limits
+from ogive.ir.factoring import factorise
 from ogive.ir.model import Model, in_group
 from ogive.ir.names import written
 
@@ -34,8 +35,8 @@ def _check_full_weights(job: Job) -> None:
     size = job.layout.size
     if size * len(job.sizes) ** 0.5 > limits.DENSE_STATISTICS:
         raise SpecError(
-            f"Full WLS would hold and invert a matrix for {size:,} statistics, {8e-9 * size * size * len(job.sizes):,.1f} GB "
-            f"a copy. The limit is {limits.DENSE_STATISTICS:,} statistics.",
+            f"Full WLS would invert a matrix for {size:,} statistics, which takes "
+            f"{8e-9 * size * size * len(job.sizes):,.1f} GB a copy. The limit is {limits.DENSE_STATISTICS:,} statistics.",
             _USE_DWLS,
         )
     for cases, label in zip(job.sizes, job.analysis.design.groups, strict=True):
@@ -66,10 +67,25 @@ def _check_memory(job: Job) -> None:
             )
 
 
+def _check_integral(job: Job, model: Model) -> None:
+    factorings = [factorise(model, group, job.analysis.items) for group in range(len(job.sizes))]
+    if (most := max(len(each.general) + bool(each.specific) for each in factorings)) > limits.DIMENSIONS:
+        cause = (
+            f"Marginal likelihood would need an integral in {most} dimensions, and the limit is {limits.DIMENSIONS}."
+        )
+        raise SpecError(cause, "Use DWLS, which needs none: estimator dwls")
+    rows = sum(cases.codes.shape[1] for cases in job.source.groups if isinstance(cases, Cases))
+    if rows * model.free_count / len(job.sizes) > limits.STORED_INFLUENCES:
+        cause = f"Marginal likelihood would keep {model.free_count:,} scores for each of {rows:,} rows, which is past the limit."
+        raise SpecError(cause, "Use DWLS (estimator dwls), or a sample of the rows.")
+
+
 def check_sizes(job: Job) -> None:
     analysis = job.analysis
     if analysis.model:
         _check_count(analysis.model, job.layout.size * len(job.sizes))
+        if analysis.options.estimator == "mml":
+            _check_integral(job, analysis.model)
         if analysis.options.estimator == "wls":
             _check_full_weights(job)
     _check_memory(job)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ogive.errors import counted
 from ogive.report.overview import correction
-from ogive.report.section import Cell, Record, Section, probability, titled
+from ogive.report.section import Cell, Record, Section, by_group, probability, titled
 
 _MOST_RESIDUALS = 10
 _MOST_MODIFICATIONS = 15
@@ -60,7 +60,7 @@ def residual_sections(record: Record) -> Iterator[Section]:
             [f"{names[j]} <-> {names[i]}", matrix[i][j], *([z[i][j]] if z else [])] for i, j in cells[:_MOST_RESIDUALS]
         ]
         large = sum(abs(matrix[i][j]) > 0.1 for i, j in cells)
-        note = f"Observed less implied. Of {counted(len(cells), 'residual')}, {large} {'is' if large == 1 else 'are'} past 0.1."
+        note = f"Observed less implied. Past 0.1 in size: {large} of {len(cells):,}."
         header = ("", "residual", "standardised (z)")[: 3 if z else 2]
         yield Section(titled("Largest residual correlations", table["group"]), header, rows, [note])
 
@@ -72,9 +72,16 @@ def modification_sections(record: Record) -> Iterator[Section]:
             for row in rows[:_MOST_MODIFICATIONS]
         ]
         note = (
-            f"The largest of {counted(len(rows), 'score test')}, each with 1 df and for that change alone. About 1 in 20 "
-            "passes 3.84 by chance. Make one change at a time, and only one that has a reason."
+            f"The largest of {counted(len(rows), 'score test')}, each with 1 df and for that change alone. About 1 "
+            "in 20 passes 3.84 by chance. Make one change at a time, and only one that has a reason."
         )
         yield Section(
             "Modifications", ("add this line", "chi-square", "p", "expected change", "standardised"), table, [note]
         )
+
+
+def item_fit_sections(record: Record) -> Iterator[Section]:
+    for group, rows in by_group(record.get("itemfit", ())).items():
+        table = [[row["name"], row["chi_square"], row["df"], probability(row["p"]), row["rmsea"]] for row in rows]
+        note = f"Each item's answers at each sum score, among the {counted(rows[0]['n'], 'case')} with every answer."
+        yield Section(titled("Item fit", group), ("", "S-X2", "df", "p", "RMSEA"), table, [note])

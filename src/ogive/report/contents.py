@@ -14,6 +14,8 @@ def sections(record: Record) -> Iterator[Section]:
         yield overview.fit_section(record)
     yield from estimates.parameter_sections(record)
     yield from estimates.irt_sections(record)
+    yield from estimates.unfolding_sections(record)
+    yield from checks.item_fit_sections(record)
     yield from estimates.reliability_sections(record)
     yield from checks.residual_sections(record)
     yield from checks.modification_sections(record)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ogive.report.overview import link_of
 from ogive.report.section import Cell, Record, Section, by_group, probability, titled
 
 _TITLES = {
@@ -57,13 +58,18 @@ def parameter_sections(record: Record) -> Iterator[Section]:
 
 
 def irt_sections(record: Record) -> Iterator[Section]:
-    is_logit = any(item.get("link") == "logit" for item in record["analysis"]["items"])
+    is_logit = link_of(record) == "logit"
+    has_nominal = any(item["type"] == "nominal" for item in record["analysis"]["items"])
     for group, rows in by_group(record["irt"]).items():
         order = {item: rank for rank, item in enumerate(dict.fromkeys(row["item"] for row in rows))}
         notes = [
             _IRT_NOTES[0].format("" if group is None else " in the reference group"),
             *_IRT_NOTES[1:] * (not is_logit),
         ]
+        if has_nominal:
+            notes.append(
+                "A nominal category is chosen in proportion to exp(slope x theta + intercept), always logistic."
+            )
         if any(row["estimate"] is None for row in rows):
             notes.append("An item with no positive residual variance has no IRT parameters.")
         columns = ("estimate", "se") if is_logit else ("estimate", "se", "logistic", "logistic_se")
@@ -71,7 +77,11 @@ def irt_sections(record: Record) -> Iterator[Section]:
             [row["name"], *(row[column] for column in columns)]
             for row in sorted(rows, key=lambda row: order[row["item"]])
         ]
-        header = ("", "logistic", "se") if is_logit else ("", "normal ogive", "se", "logistic", "se")
+        header = (
+            ("", "logistic", "se")
+            if is_logit
+            else ("", "own link" if has_nominal else "normal ogive", "se", "logistic", "se")
+        )
         yield Section(titled("IRT parameters", group), header, table, notes)
 
 
@@ -80,3 +90,17 @@ def reliability_sections(record: Record) -> Iterator[Section]:
         table = [[row[key] for key in ("name", "estimate", "se", "lower", "upper", "meaning")] for row in rows]
         header = ("", "estimate", "se", "95% from", "to", "the share of variance from")
         yield Section(titled("Reliability", group), header, table)
+    for group, rows in by_group(record.get("marginal_reliability", ())).items():
+        note = "The share of a factor's variance that its EAP scores recover, from the items' information."
+        table = [[row["name"], row["estimate"]] for row in rows]
+        yield Section(titled("Marginal reliability", group), ("", "estimate"), table, [note])
+
+
+def unfolding_sections(record: Record) -> Iterator[Section]:
+    for group, rows in by_group(record.get("unfolding", ())).items():
+        note = (
+            "The nominal model as an unfolding: a category is chosen in proportion to its bias times exp(-d^2), where "
+            "d is the distance from the person's theta to the category's point."
+        )
+        table = [[row["name"], row["estimate"], row["se"]] for row in rows]
+        yield Section(titled("Category points", group), ("", "estimate", "se"), table, [note])

@@ -12,6 +12,7 @@ ESTIMATORS = {
     "uls": "unweighted least squares (ULS)",
     "gls": "generalised least squares (GLS)",
     "ml": "maximum likelihood (ML)",
+    "mml": "marginal maximum likelihood (MML)",
 }
 
 
@@ -19,7 +20,7 @@ def headline(record: Record) -> str:
     fit, cases = record["fit"], counted(record["n"], "case")
     if not fit:
         return f"correlations of {cases}"
-    test = f"chi-square {shown(fit['chi_square'])}, df {fit['df']}" if record["converged"] else "not converged"
+    test = f"chi-square {shown(fit['chi_square'])}, df {shown(fit['df'])}" if record["converged"] else "not converged"
     return f"{record['estimator'].upper()} on {cases}, {test}, {counted(len(record['warnings']), 'warning')}"
 
 
@@ -67,6 +68,11 @@ def _design_rows(record: Record) -> Iterator[tuple[str, str]]:
         yield "Clusters", f"{design['clusters']:,} of {design['cluster']}; standard errors and tests allow for them"
 
 
+def link_of(record: Record) -> str:
+    links = {item.get("link", "probit") for item in record["analysis"]["items"] if item["type"] != "continuous"}
+    return listing(sorted(links))
+
+
 def correction(record: Record) -> str:
     if record["errors"] != "sandwich":
         return ""
@@ -82,6 +88,9 @@ def analysis_section(record: Record) -> Section:
     if record["estimator"]:
         errors = {"sandwich": "sandwich (robust)", "efficient": "from the information matrix", "none": "none"}
         rows += [("Estimator", ESTIMATORS[record["estimator"]]), ("Standard errors", errors[record["errors"]])]
+        if record["estimator"] == "mml":
+            error = f"; the log-likelihood changes by {record['fit']['integration_error']:.3f} with finer rules"
+            rows += [("Link", link_of(record)), ("Integration", record["integration"] + error)]
         if any(item["type"] == "ordinal" for item in analysis["items"]):
             rows.append(("Parameterization", record["parameterization"]))
         if record["invariance"]:
@@ -97,15 +106,22 @@ def _fit_notes(record: Record) -> Iterator[str]:
             "There are no standard errors, test or indices: without the asymptotic covariance of the correlations "
             "they would be false. Give `acov` or the raw data."
         )
+    elif fit.get("no_test_reason"):
+        yield f"There is no limited-information test: {fit['no_test_reason']}."
+    elif fit.get("test") and record["design"]["answered"] < 1:
+        yield f"{fit['test']} takes answers to be missing completely at random. The estimates need less than that."
     elif fit["df"] == 0:
         yield "With no degrees of freedom, the fit cannot be tested."
     elif fit["rmsea_robust"] is not None:
         yield (
-            f"RMSEA, CFI and TLI come from the {correction(record)} test. The usual cut-offs (RMSEA below .06, CFI above "
-            ".95) were made for ML, and apply to the robust values."
+            f"RMSEA, CFI and TLI come from the {correction(record)} test. The usual cut-offs (RMSEA below .06, CFI "
+            "above .95) were made for ML, and apply to the robust values."
         )
     elif fit.get("no_robust_reason"):
-        yield f"There is no robust RMSEA or CFI: {fit['no_robust_reason']}. The usual cut-offs were made for ML, not for these values."
+        yield (
+            f"There is no robust RMSEA or CFI: {fit['no_robust_reason']}. The usual cut-offs were made for ML, not for "
+            "these values."
+        )
 
 
 def fit_section(record: Record) -> Section:
@@ -114,7 +130,7 @@ def fit_section(record: Record) -> Section:
         "" if fit["rmsea"] is None else f"90% interval {shown(fit['rmsea_lower'])} to {shown(fit['rmsea_upper'])}"
     )
     rows: list[tuple[str, Cell, str]] = [
-        ("Chi-square", fit["chi_square"], kind),
+        ("Chi-square", fit["chi_square"], fit.get("test") or kind),
         ("df", fit["df"], counted(fit["parameters"], "free parameter")),
         ("p", probability(fit["p"]), ""),
         ("RMSEA", fit["rmsea"], interval),
@@ -122,6 +138,10 @@ def fit_section(record: Record) -> Section:
         ("TLI", fit["tli"], ""),
         ("SRMR", fit["srmr"], ""),
     ]
+    if fit.get("no_test_reason"):
+        rows = [("Free parameters", fit["parameters"], "")]
+    if fit.get("g2") is not None:
+        rows.append(("G2", fit["g2"], f"over all patterns; df {fit['g2_df']:,}, p {fit['g2_p']:.3f}"))
     optional = {
         "rmsea_robust": "Robust RMSEA",
         "cfi_robust": "Robust CFI",

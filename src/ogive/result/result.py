@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ogive.errors import Notice, OgiveError
+from ogive.errors import Notice, OgiveError, warn
 from ogive.files import write_text
 from ogive.ir.analysis import Analysis
 from ogive.result.record import json_text, plain
+
+_WORDS = ("test", "no_test_reason", "no_robust_reason")
 
 
 def matrix_frame(matrices: dict[str | None, Any], names: Sequence[str]) -> pd.DataFrame:
@@ -56,8 +58,7 @@ class Result:
 
     @property
     def fit(self) -> "pd.Series[float]":
-        figures = {name: value for name, value in plain(self.record["fit"]).items() if not isinstance(value, str)}
-        figures.pop("no_robust_reason", None)
+        figures = {name: value for name, value in plain(self.record["fit"]).items() if name not in _WORDS}
         return pd.Series(figures, dtype=float, name="fit")
 
     def _table(self, name: str, report: str | None = None) -> pd.DataFrame:
@@ -124,6 +125,28 @@ class Result:
         if "residuals" not in self.analysis.options.reports:
             raise OgiveError("This result has no standardised residuals.", "Add to the spec: report residuals")
         return self._matrices("residuals", "standardized")
+
+    @property
+    def itemfit(self) -> pd.DataFrame:
+        return self._table("itemfit", "itemfit")
+
+    @property
+    def marginal_reliability(self) -> pd.DataFrame:
+        return self._table("marginal_reliability", None if self.record["estimator"] == "mml" else "reliability")
+
+    def scores(self, data: Any, method: str = "eap") -> pd.DataFrame:
+        """A row for each row of a frame or a file: its id, then `f` and `f_se` for each factor. Also `map` and `ml`."""
+        from ogive.result.people import score_frame
+
+        frame, notices = score_frame(self.record, Path(data) if isinstance(data, str | PathLike) else data, method)
+        warn(notices, 2)
+        return frame
+
+    def information(self, theta: Any = None, group: str | None = None) -> pd.DataFrame:
+        """Each item's information, and the test's, along each standardised factor. By default from -4 to 4."""
+        from ogive.result.people import information_frame
+
+        return information_frame(self.record, np.arange(-40, 41) / 10 if theta is None else theta, group)
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = plain(self.record)

@@ -8,8 +8,7 @@ from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.ir.layout import Layout
 from ogive.numerics import linear
-from ogive.stages.estimates import Estimates
-from ogive.stages.fitted import Fitted
+from ogive.stages.estimates import Fit
 from ogive.stages.rows import Rows
 from ogive.stages.sample import Sample
 from ogive.stages.sampling import Sampling
@@ -100,12 +99,14 @@ def describe_sample(sample: Sample, sampling: Sampling | None = None) -> dict[st
     return {"correlations": tables, "margins": Rows.joined(locations), "warnings": list(sample.notices)}
 
 
-def describe_estimates(estimates: Estimates, fitted: Fitted | None = None) -> dict[str, Any]:
+def describe_solution(fitted: Fit) -> dict[str, Any]:
     """What lets a saved result be used again. The free parameters are in the order of the model's table."""
+    estimates = fitted.estimates
     model, groups = estimates.model, estimates.solution.groups
     solution: dict[str, Any] = {"free": estimates.free, "covariance": estimates.covariance}
     solution["covariate_means"] = [group.covariate_means for group in groups]
     solution["covariate_covariances"] = [group.covariate_covariances for group in groups]
-    if fitted and fitted.has_inference:
-        solution |= {"information": fitted.information, "meat": fitted.as_general.meat}
+    if fitted.has_inference:
+        general = fitted.as_general
+        solution |= {"minimum": fitted.value, "information": general.information, "meat": general.meat}
     return {"parameterization": model.parameterization, "invariance": model.invariance, "solution": solution}

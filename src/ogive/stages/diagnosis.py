@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ogive.data.job import Job
 from ogive.errors import Notice, listing
 from ogive.ir.model import in_group
 from ogive.ir.names import written
@@ -61,11 +62,11 @@ def improper(estimates: Estimates) -> Iterator[Notice]:
         yield Notice("heywood", f"The solution is improper: {cause}. Factors this close may be one factor.")
 
 
-def _reverse_keyed(estimates: Estimates) -> Iterator[Notice]:
+def _reverse_keyed(estimates: Estimates, ordered: set[str]) -> Iterator[Notice]:
     """An item whose largest loading is clearly against the rest of that factor's."""
     model, group = estimates.model, estimates.solution.groups[0]
     entries = [model.parameters[row] for row in group.rows.tolist()]
-    places = [k for k, entry in enumerate(entries) if entry.loading and entry.key.target not in model.factors]
+    places = [k for k, entry in enumerate(entries) if entry.loading and entry.key.target in ordered]
     loadings = group.standardised[places]
     if not (loadings.values < 0).any():
         return
@@ -89,8 +90,8 @@ def _reverse_keyed(estimates: Estimates) -> Iterator[Notice]:
         )
 
 
-def diagnose(estimates: Estimates) -> dict[str, Any]:
+def diagnose(job: Job, estimates: Estimates) -> dict[str, Any]:
     notices = list(_search_notices(estimates))
     if estimates.converged:
-        notices += [*improper(estimates), *_reverse_keyed(estimates)]
+        notices += [*improper(estimates), *_reverse_keyed(estimates, {item.name for item in job.analysis.items})]
     return {"converged": estimates.converged, "warnings": notices}

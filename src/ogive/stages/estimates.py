@@ -1,11 +1,13 @@
 """What every fitting engine hands on, and every derived figure is made from."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from ogive.arrays import Flags, Floats
-from ogive.ir.analysis import Analysis
-from ogive.ir.model import Model
+from ogive.ir.model import Key, Model
+from ogive.numerics.moments import Moments
 from ogive.numerics.solution import Solution
+from ogive.stages.difference import General
 
 
 class Estimates(NamedTuple):
@@ -23,6 +25,37 @@ class Estimates(NamedTuple):
         return self.solution.model
 
 
-def reported_model(analysis: Analysis, invariance: str | None) -> Model | None:
-    """After invariance steps, a result reports one of the levels."""
-    return next((level.model for level in analysis.levels if level.name == invariance), analysis.model)
+class Extension(NamedTuple):
+    """The score at the estimates, for the free parameters and then for some entries that are not free.
+
+    Its `variance` is None where the information gives it.
+    """
+
+    pull: Floats
+    information: Floats
+    variance: Floats | None
+    held: Flags
+
+
+class Fit(Protocol):
+    """`value` is the minimum, on the scale of a chi-square."""
+
+    @property
+    def value(self) -> float: ...
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def moments(self) -> Moments: ...
+
+    @property
+    def estimates(self) -> Estimates: ...
+
+    @property
+    def has_inference(self) -> bool: ...
+
+    @property
+    def as_general(self) -> General: ...
+
+    def extended(self, keys: Sequence[Key]) -> Extension: ...

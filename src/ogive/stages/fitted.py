@@ -1,13 +1,14 @@
 """A model fitted to moments, with its standard errors and its test."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.ir.model import Model
+from ogive.ir.model import Key, Model
 from ogive.numerics.acov import independent
 from ogive.numerics.influence import StoredInfluence
 from ogive.numerics.losses import Likelihood
@@ -16,7 +17,7 @@ from ogive.numerics.solution import Solution
 from ogive.numerics.weights import BlockWeight, DenseBlock, DiagonalWeight, Weight
 from ogive.stages.chisquare import ChiSquare, Projection, project, scaled, scaled_and_shifted
 from ogive.stages.difference import General
-from ogive.stages.estimates import Estimates
+from ogive.stages.estimates import Estimates, Extension
 from ogive.stages.objective import Objective, cases_of
 from ogive.stages.sample import Influences
 from ogive.stages.sampling import clustered, unclustered
@@ -83,6 +84,14 @@ class Fitted:
     def as_general(self) -> General:
         meat = self.meat if self.objective.errors == "sandwich" else None
         return General(self.moments.jacobian, self.information, meat, isinstance(self.weight, DiagonalWeight))
+
+    def extended(self, keys: Sequence[Key]) -> Extension:
+        jacobian, search, variance = self.moments.jacobian_with(keys), self.found.search, None
+        if self.objective.errors == "sandwich":
+            variance = self.objective.acov.quadratic(self.weight.applied_to(jacobian))
+        return Extension(
+            jacobian.cross(search.point.discrepancy.pull), self.weight.information(jacobian), variance, search.held
+        )
 
     @cached_property
     def test(self) -> ChiSquare:

@@ -33,7 +33,7 @@ def _rmsea(excess: float, df: float, cases: float) -> float:
     return math.sqrt(max(excess, 0) / (df * cases)) if df else 0.0
 
 
-def rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
+def _rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
     """With its 90% interval."""
     statistic, df = (test.statistic, test.df) if test.is_shifted else (test.unscaled, test.mean)
     if math.isnan(test.statistic):
@@ -114,19 +114,22 @@ def likelihood_figures(log_likelihood: float, parameters: int, cases: int) -> di
     }
 
 
-def model_figures(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
-    sample, test = fitted.objective.sample, fitted.test
+def test_figures(test: ChiSquare, baseline: ChiSquare, cases: float) -> dict[str, Any]:
     return (
         {"chi_square": test.statistic, "df": test.df, "p": test.p, "chi_square_unscaled": test.unscaled}
-        | rmsea_figures(test, sample.mean_multiplier)
+        | _rmsea_figures(test, cases)
         | {"cfi": _cfi(test.statistic - test.df, baseline.statistic - baseline.df), "tli": _tli(test, baseline)}
-        | {"srmr": _srmr(fitted)}
+        | {"baseline_chi_square": baseline.statistic, "baseline_df": baseline.df}
     )
+
+
+def model_figures(baseline: ChiSquare, fitted: Fitted) -> dict[str, Any]:
+    return test_figures(fitted.test, baseline, fitted.objective.sample.mean_multiplier) | {"srmr": _srmr(fitted)}
 
 
 def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
     sample, loss = fitted.objective.sample, fitted.objective.loss
-    figures = dict.fromkeys(FIT_KEYS) | model_figures(fitted, baseline)
+    figures = dict.fromkeys(FIT_KEYS) | model_figures(baseline, fitted)
     robust = _robust_excesses(fitted, baseline)
     if not math.isnan(robust.model):
         cases = sample.mean_multiplier if isinstance(loss, Likelihood) else sample.size / len(sample.groups)
@@ -136,9 +139,5 @@ def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
         figures |= likelihood_figures(
             -(fitted.value + loss.saturated_deviance) / 2, fitted.model.free_count, sample.size
         )
-    figures |= {
-        "baseline_chi_square": baseline.statistic,
-        "baseline_df": baseline.df,
-        "no_robust_reason": robust.reason,
-    }
+    figures["no_robust_reason"] = robust.reason
     return {"fit": figures | {"parameters": fitted.model.free_count, "iterations": fitted.found.search.iterations}}

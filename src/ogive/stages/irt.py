@@ -6,10 +6,12 @@ each factor as standardised in the reference group, so nothing depends on how th
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ogive.arrays import Floats
 from ogive.data.job import Job
 from ogive.ir.model import Key
 from ogive.numerics.dual import Dual
@@ -31,7 +33,26 @@ def _origins(group: GroupSolution, means: Dual, paths: dict[str, list[Key]], num
     return origins
 
 
-def _group_rows(estimates: Estimates, number: int, links: dict[str, str]) -> Rows | None:
+def _rows(
+    estimates: Estimates, number: int, described: list[tuple[str, str, str]], parts: Sequence[Dual], to_logistic: Floats
+) -> Rows:
+    """`described` has each figure's kind, its item, and its factor or category."""
+    values = np.concatenate([part.values for part in parts])
+    errors = np.concatenate([part.standard_errors(estimates.covariance) for part in parts])
+    return Rows(
+        name=[f"{kind}({item}, {term})" if term else f"{kind}({item})" for kind, item, term in described],
+        group=[estimates.model.groups[number]] * len(described),
+        kind=[kind for kind, _, _ in described],
+        item=[item for _, item, _ in described],
+        term=[term for _, _, term in described],
+        estimate=values,
+        se=errors,
+        logistic=values * to_logistic,
+        logistic_se=errors * to_logistic,
+    )
+
+
+def _graded_rows(estimates: Estimates, number: int, links: dict[str, str]) -> Rows | None:
     model, reference, group = estimates.model, estimates.solution.groups[0], estimates.solution.groups[number]
     at, factors = model.positions, set(model.factors)
     entries = [model.parameters[row] for row in group.rows.tolist()]
@@ -61,25 +82,40 @@ def _group_rows(estimates: Estimates, number: int, links: dict[str, str]) -> Row
     described = [("slope", key.target, key.source) for key in sloped]
     described += [("intercept", key.target, str(key.index_)) for key in cuts]
     described += [("difficulty", cuts[k].target, str(cuts[k].index_)) for k in single]
-    values = np.concatenate([part.values for part in (slopes, intercepts, difficulties)])
-    errors = np.concatenate([part.standard_errors(estimates.covariance) for part in (slopes, intercepts, difficulties)])
-    to_logistic = np.array(
-        [1.0 if kind == "difficulty" or links[item] == "logit" else LOGISTIC_FACTOR for kind, item, _ in described]
+    to_logistic = [
+        1.0 if kind == "difficulty" or links[item] == "logit" else LOGISTIC_FACTOR for kind, item, _ in described
+    ]
+    return _rows(estimates, number, described, (slopes, intercepts, difficulties), np.array(to_logistic))
+
+
+def _nominal_rows(estimates: Estimates, number: int, categories: list[str]) -> tuple[Rows, Rows]:
+    """Equation 19's slopes a and intercepts b, and equation 20's points v = a / 2 and biases exp(b + v . v)."""
+    model, reference, group = estimates.model, estimates.solution.groups[0], estimates.solution.groups[number]
+    keys = [e.key for e in model.parameters if e.key.group == number and e.key.kind == "path" and not e.is_zero]
+    keys = [key for key in keys if key.source in model.factors and key.target in categories]
+    paths = {name: [key for key in keys if key.target == name] for name in categories}
+    slopes = group.entries_at(keys) * reference.deviations[[model.positions[key.source] for key in keys]]
+    intercepts, points = _origins(group, reference.means, paths, number), slopes * 0.5
+    squares = Dual.stack([(points[[key.target == name for key in keys]] ** 2.0).total() for name in categories])
+    described = [("slope", key.target, key.source) for key in keys] + [("intercept", name, "") for name in categories]
+    names = [f"point({key.target}, {key.source})" for key in keys] + [f"bias({name})" for name in categories]
+    figures = Dual.stack([points, (intercepts + squares).exp()])
+    unfolding = Rows(
+        name=names,
+        group=[model.groups[number]] * len(names),
+        estimate=figures.values,
+        se=figures.standard_errors(estimates.covariance),
     )
-    return Rows(
-        name=[f"{kind}({item}, {term})" for kind, item, term in described],
-        group=[model.groups[number]] * len(described),
-        kind=[kind for kind, _, _ in described],
-        item=[item for _, item, _ in described],
-        term=[term for _, _, term in described],
-        estimate=values,
-        se=errors,
-        logistic=values * to_logistic,
-        logistic_se=errors * to_logistic,
-    )
+    return _rows(estimates, number, described, (slopes, intercepts), np.ones(len(described))), unfolding
 
 
 def irt_table(job: Job, estimates: Estimates) -> dict[str, Any]:
     links = {item.name: item.link for item in job.analysis.items if item.type == "ordinal"}
-    parts = (_group_rows(estimates, number, links) for number in range(len(estimates.model.groups)))
-    return {"irt": Rows.joined([part for part in parts if part])}
+    categories = [name for item in job.analysis.items if item.type == "nominal" for name in item.responses]
+    groups = range(len(estimates.model.groups))
+    graded = [rows for number in groups if (rows := _graded_rows(estimates, number, links))]
+    nominal = [_nominal_rows(estimates, number, categories) for number in groups if categories]
+    return {
+        "irt": Rows.joined(graded + [own[0] for own in nominal]),
+        "unfolding": Rows.joined([own[1] for own in nominal]),
+    }

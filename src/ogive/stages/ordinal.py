@@ -14,7 +14,7 @@ from ogive.numerics.influence import StoredInfluence, TableInfluence
 from ogive.stages.casewise import casewise_correlation
 from ogive.stages.margins import Margin, linear_margin, probit_margin
 from ogive.stages.polychorics import estimate_polychorics, polychoric_influences
-from ogive.stages.sample import GroupSample, Influences
+from ogive.stages.sample import GroupSample, Influences, covariate_moments
 from ogive.threads import run_all, spans
 
 _SECONDS_PER_CASE_AND_PAIR = 1e-7
@@ -85,8 +85,7 @@ def _casewise(cases: Cases, layout: Layout, wanted: Flags, means: Floats, where:
 
 
 def _given_covariates(cases: Cases, layout: Layout, where: str) -> GroupSample:
-    means = cases.covariates @ cases.row_weights / cases.size
-    centred = cases.covariates - means[:, None]
+    means, covariances = covariate_moments(cases)
     statistics, rows = _casewise(cases, layout, np.ones(layout.size, bool), means, where)
     return GroupSample(
         np.nan_to_num(statistics),
@@ -94,7 +93,7 @@ def _given_covariates(cases: Cases, layout: Layout, where: str) -> GroupSample:
         cases.size,
         lambda: Influences(StoredInfluence(rows)),
         covariate_means=means,
-        covariate_covariances=centred * cases.row_weights @ centred.T / (cases.size - 1),
+        covariate_covariances=covariances,
     )
 
 

@@ -129,7 +129,7 @@ def polychoric_influences(cases: Cases, found: Polychorics, wanted: np.ndarray) 
 
     run_all(share, *_in_shares(len(z), len(on_pairs)))
     items, ranks = np.nonzero(codes[:width] < categories[:, None] - 1)
-    places: Ints = offsets.diagonal()[:, None] + np.minimum(codes, levels[:, None] - 1) * (levels[:, None] + 1)
+    places: np.ndarray = offsets.diagonal()[:, None] + np.minimum(codes, levels[:, None] - 1) * (levels[:, None] + 1)
     threshold_variances = (on_thresholds[items, ranks] ** 2 * squares[places][items]).sum(axis=1)
     starts = len(on_pairs) + (items * width + ranks) * (width + 1)
     i, j = found.firsts, found.seconds

@@ -8,10 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.arrays import Flags, Floats
+from ogive.data.coding import Cases
 from ogive.errors import Notice
 from ogive.ir.layout import Layout
 from ogive.numerics.incomplete import IncompleteCases
 from ogive.numerics.influence import Influence
+
+
+def covariate_moments(cases: Cases) -> tuple[Floats, Floats]:
+    means = cases.covariates @ cases.row_weights / cases.size
+    centred = cases.covariates - means[:, None]
+    return means, centred * cases.row_weights @ centred.T / (cases.size - 1)
 
 
 class Influences(NamedTuple):

@@ -11,7 +11,8 @@ import numpy as np
 
 from ogive.arrays import Floats, Ints
 from ogive.ir.model import Key
-from ogive.stages.fitted import Fitted
+from ogive.stages.estimates import Fit
+from ogive.stages.search import inverse_information
 
 # A probe that keeps less than this share of its information could not be identified if it were freed.
 REDUNDANT = 1e-7
@@ -44,10 +45,10 @@ class Scores(NamedTuple):
         return Scores(rest @ self.scores, rest @ self.information, rest @ self.variance @ rest.T, self.units)
 
 
-def probe(fitted: Fitted, keys: Sequence[Key]) -> Scores:
-    jacobian, free, bread = fitted.moments.jacobian_with(keys), fitted.model.free_count, fitted.bread
-    assert bread is not None
-    whole = fitted.weight.information(jacobian)
+def probe(fitted: Fit, keys: Sequence[Key]) -> Scores:
+    (pull, whole, spread, held), free = fitted.extended(keys), fitted.model.free_count
+    bread = inverse_information(whole[:free, :free], held)
+    bread = np.linalg.pinv(whole[:free, :free], hermitian=True) if bread is None else bread
     own = whole.diagonal()[free:]
     units = np.where(own > 0, own, np.inf) ** -0.5
     imitation = bread @ whole[:free, free:]
@@ -56,14 +57,12 @@ def probe(fitted: Fitted, keys: Sequence[Key]) -> Scores:
         rows = matrix[free:] - imitation.T @ matrix[:free]
         return (rows[:, free:] - rows[:, :free] @ imitation) * units * units[:, None]
 
-    variance = information = remainder(whole)
-    if fitted.objective.errors == "sandwich":
-        variance = remainder(fitted.objective.acov.quadratic(fitted.weight.applied_to(jacobian)))
-    pull = jacobian.cross(fitted.found.search.point.discrepancy.pull)
+    information = remainder(whole)
+    variance = information if spread is None else remainder(spread)
     return Scores((pull[free:] - pull[:free] @ imitation) * units, information, variance, units)
 
 
-def standardising_factors(fitted: Fitted, keys: Sequence[Key]) -> Floats:
+def standardising_factors(fitted: Fit, keys: Sequence[Key]) -> Floats:
     """What turns a change in each entry into standard deviations of the reference group, as `standardized` does."""
     group, at = fitted.estimates.solution.groups[0], fitted.model.positions
     deviations, residuals = np.sqrt(group.covariances.diagonal()), np.sqrt(group.moments.residuals.diagonal())

@@ -16,6 +16,7 @@ from ogive.numerics.optimiser import Search, minimise
 from ogive.numerics.signs import oriented
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.starts import start_values
+from ogive.numerics.table import ParameterMap
 from ogive.stages.objective import Objective
 
 # Under theta, a scale this small means that the residual is a vanishing share of the item's variance.
@@ -95,9 +96,9 @@ def _is_proper(moments: Moments) -> bool:
     return all((group.residuals.diagonal() >= 0).all() for group in moments.groups)
 
 
-def _not_identified(engine: MomentModel, information: Floats, why: str, remedy: str) -> FitError:
+def not_identified(table: ParameterMap, information: Floats, why: str, remedy: str) -> FitError:
     shares = linear.null_share(information)
-    names = engine.table.names(np.flatnonzero(shares > 1e-3 * shares.max()).tolist())
+    names = table.names(np.flatnonzero(shares > 1e-3 * shares.max()).tolist())
     return FitError(f"The model is not identified{why}: {listing(names)} can change without changing the fit.", remedy)
 
 
@@ -115,7 +116,7 @@ def _refuse_if_never_identified(engine: MomentModel, start: Floats, point: Point
                 "Give each factor three indicators, or two and a correlation with another factor; or fix or equate "
                 "some of these parameters."
             )
-            raise _not_identified(engine, information, "", remedy)
+            raise not_identified(engine.table, information, "", remedy)
 
 
 def find_estimates(objective: Objective, model: Model) -> Found:
@@ -143,7 +144,7 @@ def find_estimates(objective: Objective, model: Model) -> Found:
     search = best.search
     if search.converged and not best.runaways and best.bread is None:
         remedy = "Look for a factor whose items hardly correlate, or one with two items and no link to the others."
-        raise _not_identified(engine, search.point.information, " by these data", remedy)
+        raise not_identified(engine.table, search.point.information, " by these data", remedy)
     free = oriented(search.point.moments, search.free)
     point = None if free is search.free else at(free)
     return best if point is None else _judged(search._replace(free=free, point=point))

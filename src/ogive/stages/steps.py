@@ -1,10 +1,12 @@
 """Invariance steps: each level against the one before it, and the items to blame where one fails."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
+from ogive.data.job import Job
 from ogive.errors import FitError, Notice
 from ogive.ir.model import Key, Model
 from ogive.ir.names import written_list
@@ -12,9 +14,7 @@ from ogive.progress import doing
 from ogive.stages.chisquare import ChiSquare
 from ogive.stages.diagnosis import improper
 from ogive.stages.difference import difference_test
-from ogive.stages.fitted import Fitted, fit_model
-from ogive.stages.indices import model_figures
-from ogive.stages.objective import Objective
+from ogive.stages.estimates import Fit
 from ogive.stages.scoretests import probe, standardising_factors
 
 ALPHA = 0.05
@@ -24,7 +24,7 @@ class Step(NamedTuple):
     """A level with its fit and its test against the last level before it, or with the reason why it has none."""
 
     name: str
-    fitted: Fitted | None = None
+    fitted: Fit | None = None
     difference: ChiSquare | None = None
     reason: str = ""
 
@@ -33,16 +33,16 @@ class Step(NamedTuple):
         return self.difference is not None and self.difference.p >= ALPHA
 
 
-def fit_levels(objective: Objective) -> list[Step]:
+def fit_levels(job: Job, fit: Callable[[Model], Fit]) -> list[Step]:
     steps: list[Step] = []
-    before: Fitted | None = None
-    for name, model, reason in objective.job.analysis.levels:
+    before: Fit | None = None
+    for name, model, reason in job.analysis.levels:
         if model is None:
             steps.append(Step(name, reason=reason))
             continue
         try:
             with doing(f"fitting the level `{name}`"):
-                fitted = fit_model(objective, model)
+                fitted = fit(model)
         except FitError as error:
             if before is None:
                 raise
@@ -51,7 +51,7 @@ def fit_levels(objective: Objective) -> list[Step]:
         if before and not (before.has_inference and fitted.has_inference):
             steps.append(Step(name, fitted, reason="it, or the level before it, did not converge"))
         elif before:
-            gap = fitted.value - before.value, fitted.df - before.df
+            gap = fitted.value - before.value, before.model.free_count - fitted.model.free_count
             steps.append(Step(name, fitted, difference_test(*gap, fitted.moments.jacobian, before.as_general)))
         else:
             steps.append(Step(name, fitted))
@@ -59,7 +59,7 @@ def fit_levels(objective: Objective) -> list[Step]:
     return steps
 
 
-def highest_level(steps: list[Step]) -> Fitted:
+def highest_level(steps: list[Step]) -> Fit:
     """The last level before one fails."""
     chosen = steps[0].fitted
     for step in (step for step in steps[1:] if step.fitted):
@@ -81,7 +81,7 @@ def _probes(model: Model, level: str) -> list[Key]:
     return [key for key in own if (key.is_variance if level == "residuals" else key.kind == kind)]
 
 
-def _items_responsible(fitted: Fitted, level: str) -> list[dict[str, Any]]:
+def _items_responsible(fitted: Fit, level: str) -> list[dict[str, Any]]:
     """Take the worst item, allow for its being freed, and go on while any other is significant by Bonferroni's rule."""
     if not (keys := _probes(fitted.model, level)):
         return []
@@ -105,10 +105,8 @@ def _items_responsible(fitted: Fitted, level: str) -> list[dict[str, Any]]:
     return found
 
 
-def _row(step: Step, baseline: ChiSquare) -> dict[str, Any]:
-    row: dict[str, Any] = (
-        {"name": step.name, **model_figures(step.fitted, baseline)} if step.fitted else {"name": step.name}
-    )
+def _row(step: Step, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
+    row: dict[str, Any] = {"name": step.name, **figures(step.fitted)} if step.fitted else {"name": step.name}
     row |= {"difference": None, "holds": None, "reason": step.reason or None, "items": [], "except": None}
     if step.fitted and (test := step.difference):
         row |= {"difference": {"chi_square": test.statistic, "df": test.df, "p": test.p}, "holds": step.holds}
@@ -120,14 +118,14 @@ def _row(step: Step, baseline: ChiSquare) -> dict[str, Any]:
     return row
 
 
-def step_table(steps: list[Step], shown: Fitted, baseline: ChiSquare) -> dict[str, Any]:
+def step_table(steps: list[Step], shown: Fit, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
     notices = [
         Notice(code, f"At the level `{step.name}`: {message}")
         for step in steps
         if step.fitted and step.fitted is not shown and step.fitted.has_inference
         for code, message in improper(step.fitted.estimates)
     ]
-    rows = [_row(step, baseline) for step in steps]
+    rows = [_row(step, figures) for step in steps]
     return {
         "steps": [row for row, step in zip(rows, steps, strict=True) if step.fitted],
         "untested": [{"name": step.name, "reason": step.reason} for step in steps if not step.fitted],

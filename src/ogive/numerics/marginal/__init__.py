@@ -1,0 +1,1 @@
+"""The likelihood of whole response patterns, with the factors integrated out."""

@@ -1,0 +1,93 @@
+"""Rules for the integral of a function that is nearly a standard normal density, from coarse to fine."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from ogive.arrays import Floats, Ints
+from ogive.ir.factoring import Factoring
+
+_POINTS = (3, 5, 7, 9, 11, 15, 21, 31, 45, 71, 111, 171)
+_DRAWS = (128, 256, 512, 1024, 2048, 4096)
+_MOST_NODES = 60_000
+# A posterior's tails are heavier than its curvature says, so draws are spread a little wider.
+_WIDENING = 1.1
+
+
+class Grid(NamedTuple):
+    """`weights` are for an expectation under the standard normal distribution. Each row of `nodes` is a point."""
+
+    nodes: Floats
+    weights: Floats
+
+    @property
+    def log_weights(self) -> Floats:
+        """For a plain integral."""
+        return np.asarray(np.log(self.weights) + 0.5 * (self.nodes**2 + math.log(2 * math.pi)).sum(axis=1))
+
+
+@cache
+def product_grid(dimensions: int, points: int) -> Grid:
+    """Gauss-Hermite, without the corners that weigh less than the ends of the axes."""
+    line, weights = np.polynomial.hermite_e.hermegauss(points)
+    weights = weights / weights.sum()
+    places = np.indices((points,) * dimensions).reshape(dimensions, points**dimensions).T
+    products = weights[places].prod(axis=1)
+    kept = products >= min(0.99 * weights[0] * weights.max() ** (dimensions - 1), 1e-8)
+    return Grid(line[places[kept]], products[kept])
+
+
+@cache
+def sampled_grid(dimensions: int, draws: int, widening: float = 1.0) -> Grid:
+    """Scrambled Sobol points and their mirror images, with exact second moments."""
+    from scipy.stats import qmc
+
+    half = ndtri(qmc.Sobol(dimensions, seed=draws).random(draws // 2))
+    half = np.linalg.solve(np.linalg.cholesky(half.T @ half / len(half)), half.T).T
+    nodes = widening * np.concatenate([half, -half])
+    weights = np.exp(-0.5 * (1 - widening**-2) * (nodes**2).sum(axis=1))
+    return Grid(nodes, weights / weights.sum())
+
+
+class Local(NamedTuple):
+    """A block's own nodes, with the specific axis last and fastest. General node m is run `places[m]` of them."""
+
+    nodes: Floats
+    places: Ints
+    runs: int
+    inner_log_weights: Floats
+
+
+class Rule(NamedTuple):
+    log_weights: Floats
+    locals: list[Local]
+
+
+def level_count(factoring: Factoring) -> int:
+    if factoring.rule == "sampled":
+        return len(_DRAWS)
+    return sum(points ** (len(factoring.general) + bool(factoring.specific)) <= 3 * _MOST_NODES for points in _POINTS)
+
+
+@cache
+def _rule(general: int, is_sampled: bool, level: int, blocks: tuple[tuple[tuple[int, ...], bool], ...]) -> Rule:
+    points = _POINTS[1 + level // 2] if is_sampled else _POINTS[level]
+    grid = sampled_grid(general, _DRAWS[level], _WIDENING) if is_sampled else product_grid(general, points)
+    locals_ = []
+    for axes, has_specific in blocks:
+        inner = product_grid(int(has_specific), points)
+        outer, places = grid.nodes, np.arange(len(grid.nodes))
+        if len(axes) < general:
+            outer, places = np.unique(grid.nodes * np.isin(np.arange(general), axes), axis=0, return_inverse=True)
+        last = np.tile(inner.nodes.sum(axis=1), len(outer))
+        nodes = np.column_stack([outer.repeat(len(inner.nodes), axis=0), last, np.ones(len(last))])
+        locals_.append(Local(nodes, places.ravel(), len(outer), inner.log_weights))
+    return Rule(grid.log_weights, locals_)
+
+
+def rule_at(factoring: Factoring, level: int) -> Rule:
+    blocks = tuple((block.axes, block.specific is not None) for block in factoring.blocks)
+    return _rule(len(factoring.general), factoring.rule == "sampled", level, blocks)

@@ -1,0 +1,17 @@
+"""Tables as CSV that a spreadsheet shows as typed, and never runs."""
+
+import re
+
+import pandas as pd
+
+_FORMULA = re.compile(r"^(?=[\s]*[-+=@]|[\t\r])(?![-+]?\d+\.?\d*$)")
+
+
+def as_text(cell: object) -> object:
+    """A leading apostrophe marks text that would otherwise start a formula."""
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    guarded = frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(as_text))
+    return guarded.rename(columns=as_text).to_csv(index=False, float_format="%.6g", lineterminator="\n")

@@ -1,0 +1,218 @@
+"""Maximising the marginal likelihood, with nodes that follow the estimates until the integral is accurate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.arrays import Floats
+from ogive.data.coding import Coded
+from ogive.data.job import Job
+from ogive.errors import DataError, FitError
+from ogive.ir.model import Key, Model
+from ogive.ir.names import written
+from ogive.numerics.acov import independent
+from ogive.numerics.influence import StoredInfluence
+from ogive.numerics.marginal.integral import Integral
+from ogive.numerics.marginal.likelihood import MarginalPoint, NaturalMap, marginal_point
+from ogive.numerics.marginal.terms import Terms
+from ogive.numerics.moments import MomentModel, Moments
+from ogive.numerics.optimiser import Search, minimise
+from ogive.numerics.signs import oriented
+from ogive.numerics.solution import Solution
+from ogive.numerics.sparse import Sparse
+from ogive.stages.difference import General
+from ogive.stages.estimates import Estimates, Extension
+from ogive.stages.marginal.patterns import Patterns, collapse, predicting_items
+from ogive.stages.marginal.starts import Outline, marginal_starts
+from ogive.stages.sample import Influences, covariate_moments
+from ogive.stages.sampling import clustered, unclustered
+from ogive.stages.search import inverse_information, not_identified
+
+_MOST_ROUNDS = 12
+_ENOUGH = 1e-6
+# The factors explain so much of an item whose residual has less than this share that its slope has no finite estimate.
+_RUNAWAY_SHARE = 0.003
+
+
+class _Round(NamedTuple):
+    search: Search[MarginalPoint]
+    integrals: list[Integral]
+    error: float
+
+
+def _tolerance(terms: Terms, patterns: Patterns) -> float:
+    """For a group's log-likelihood. A small sample can afford more digits, and its estimates need them."""
+    factoring, cases = terms.factoring, float(patterns.amounts.sum())
+    dimensions = len(factoring.general) + bool(factoring.specific)
+    if dimensions > 3:
+        return (0.4 if factoring.rule == "sampled" else 0.1) / len(terms.model.groups)
+    return min(0.02 / len(terms.model.groups), cases * (1e-6 if dimensions < 2 else 6e-6))
+
+
+def _runaways(job: Job, moments: Moments) -> list[str]:
+    at = moments.engine.model.positions
+    shares = np.min([group.residuals.diagonal() / group.covariances.diagonal() for group in moments.groups], axis=0)
+    items = (item for item in job.analysis.items if item.type != "continuous")
+    return [item.name for item in items if min(shares[at[name]] for name in item.responses) < _RUNAWAY_SHARE]
+
+
+def _reach(terms: Terms, free: Floats) -> Floats:
+    """How far each parameter may move on one set of nodes. A rare category's scores would otherwise throw it far."""
+    model, reach = terms.model, np.full(len(free), np.inf)
+    categorical = {name for item in terms.items if item.type != "continuous" for name in item.responses}
+    for column, entry in zip(model.columns, model.parameters, strict=True):
+        if column >= 0 and entry.loading and entry.key.target in categorical:
+            reach[column] = 1 + abs(free[column]) / 2
+    return reach
+
+
+def _round(mapping: NaturalMap, patterns: Sequence[Patterns], free: Floats, before: _Round | None) -> _Round | None:
+    """Fit the nodes to the posteriors at `free`, maximise on them, and measure the error at the maximum."""
+    if (naturals := mapping.at(free)) is None:
+        return None
+    integrals = []
+    for number, (terms, natural, own) in enumerate(zip(mapping.groups, naturals, patterns, strict=True)):
+        integrals.append(
+            Integral(terms, natural, own.people, own.amounts, before and before.integrals[number].modes.theta)
+        )
+        integrals[-1].refine(natural, _tolerance(terms, own))
+    table, reach = mapping.table, _reach(mapping.groups[0], free)
+    lower, upper = np.maximum(table.lower, free - reach), np.minimum(table.upper, free + reach)
+    search = minimise(partial(marginal_point, mapping, integrals), free, lower, upper, enough=_ENOUGH, most=60)
+    if search is None:
+        return None
+    is_stopped = search.held & (search.free > table.lower) & (search.free < table.upper)
+    search = search._replace(converged=search.converged and not is_stopped.any(), held=search.held & ~is_stopped)
+    finer = (
+        own.amounts @ own.log_likelihoods(natural, own.levels + 1)
+        for own, natural in zip(integrals, search.point.naturals, strict=True)
+    )
+    return _Round(search, integrals, abs(float(sum(finer)) + search.point.value / 2))
+
+
+def _directions(job: Job) -> dict[str, float]:
+    """A nominal item points from its first category to its last."""
+    nominal = (item.responses for item in job.analysis.items if item.type == "nominal")
+    return {name: rank - (len(names) - 1) / 2 for names in nominal for rank, name in enumerate(names)}
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalFit:
+    """`error` is the gap between the log-likelihood and its value by the next finer rules."""
+
+    job: Job
+    moments: Moments
+    mapping: NaturalMap
+    patterns: list[Patterns]
+    search: Search[MarginalPoint]
+    integrals: list[Integral]
+    error: float
+    is_settled: bool
+
+    @property
+    def model(self) -> Model:
+        return self.moments.engine.model
+
+    @property
+    def value(self) -> float:
+        return self.search.point.value
+
+    @property
+    def has_inference(self) -> bool:
+        return self.estimates.converged
+
+    def _spread(self, point: MarginalPoint) -> Floats | None:
+        """The variance of the scores under the sampling design, if there is one."""
+        source = self.job.source
+        if self.job.analysis.options.errors != "sandwich" or not isinstance(source, Coded):
+            return None
+        parts = [
+            unclustered(Influences(StoredInfluence((jacobian @ scores)[:, own.of_row])), cases, 1.0)
+            for jacobian, scores, own, cases in zip(
+                point.jacobians, point.scores, self.patterns, source.groups, strict=True
+            )
+        ]
+        spread = clustered(parts, source.groups) if self.job.analysis.design.cluster else independent(parts)
+        return spread.quadratic(Sparse.stack([Sparse.selecting(np.ones(len(point.pull), bool))] * len(parts)))
+
+    @cached_property
+    def information(self) -> Floats:
+        point = self.search.point
+        natural = list(map(Integral.information, self.integrals, point.naturals, point.moving))
+        return point.carried(natural) - self.mapping.bend(self.search.free, point.pulls)
+
+    @cached_property
+    def meat(self) -> Floats | None:
+        return self._spread(self.search.point)
+
+    @property
+    def as_general(self) -> General:
+        return General(self.moments.jacobian, self.information, self.meat, False)
+
+    def extended(self, keys: Sequence[Key]) -> Extension:
+        """The outer product of the scores is singular exactly where a probe adds nothing, as the test needs."""
+        free, rows = self.search.free, [self.model.rows[key] for key in keys]
+        point = marginal_point(NaturalMap(self.mapping.table, self.mapping.groups, free, rows), self.integrals, free)
+        assert point is not None
+        return Extension(point.pull, point.information, self._spread(point), self.search.held)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        search, runaways, covariance = self.search, _runaways(self.job, self.moments), None
+        if search.converged and self.is_settled and not runaways:
+            if inverse_information(search.point.information, search.held) is None and self._has_patterns_to_spare:
+                remedy = "Give each factor three items, or fix or equate some of these parameters."
+                raise not_identified(self.mapping.table, search.point.information, "", remedy)
+            covariance = inverse_information(self.information, search.held)
+        if covariance is not None and self.meat is not None:
+            covariance = covariance @ self.meat @ covariance
+        assert isinstance(self.job.source, Coded)
+        moments = [covariate_moments(cases) for cases in self.job.source.groups]
+        solution = Solution(self.moments, [own[0] for own in moments], [own[1] for own in moments])
+        return Estimates(solution, search.free, covariance, search.held, covariance is not None, runaways)
+
+    @property
+    def _has_patterns_to_spare(self) -> bool:
+        return all(own.people.size > 2 * len(self.search.free) / len(self.patterns) for own in self.patterns)
+
+
+def _refuse_missing_predictors(terms: Terms, patterns: Patterns) -> None:
+    for row in predicting_items(terms):
+        if patterns.people.codes[row].any():
+            cause = f"{written(terms.items[row].name)} predicts other variables and has missing values."
+            raise DataError(cause, "Marginal likelihood needs its value. Use `deletion listwise`, or DWLS.")
+
+
+def fit_marginal(job: Job, outline: Outline, model: Model | None = None) -> MarginalFit:
+    model, items = model or job.analysis.model, job.analysis.items
+    assert model is not None and isinstance(job.source, Coded)
+    engine, directions = MomentModel(model, job.layout), _directions(job)
+    groups = [Terms(model, group, items) for group in range(len(model.groups))]
+    patterns = [collapse(cases, items) for cases in job.source.groups]
+    for terms, own in zip(groups, patterns, strict=True):
+        _refuse_missing_predictors(terms, own)
+    for start in marginal_starts(engine, outline):
+        free, last = oriented(engine.at(start), start, directions), None
+        mapping, is_settled = NaturalMap(engine.table, groups, free), False
+        for _ in range(_MOST_ROUNDS if mapping.moving else 0):
+            if (latest := _round(mapping, patterns, free, last)) is None:
+                break
+            last, moments = latest, engine.at(latest.search.free)
+            free = oriented(moments, latest.search.free, directions)
+            is_finest = any(own.levels.max() == own.finest - 1 for own in last.integrals)
+            is_accurate = last.error < 1.5 * sum(map(_tolerance, groups, patterns))
+            is_settled = (
+                free is last.search.free
+                and last.search.converged
+                and (is_accurate or (is_finest and last.search.iterations < 4))
+            )
+            if is_settled or _runaways(job, moments):
+                break
+        if last:
+            return MarginalFit(job, moments, mapping, patterns, *last, is_settled)
+    raise FitError(
+        "The model cannot be fitted: no start values give it a likelihood.", "Check the fixed values and constraints."
+    )
