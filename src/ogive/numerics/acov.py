@@ -16,6 +16,7 @@ from ogive.threads import run_all, spans, worker_count
 
 _SECONDS_PER_FLOP = 1.5e-11
 _TILE = 1_700
+_PANEL = 5_120
 _BLOCK_ENTRIES = 4_000_000
 
 
@@ -34,8 +35,11 @@ class Acov(Protocol):
     def norm(self, weights: Floats) -> float:
         """tr((W G)^2), for a diagonal W."""
 
-    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
-        """The mean of tr((K E)^2) / 2, where E is the error in the triangle of the group with these rows."""
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
+        """The mean of tr((K E)^2) / 2, where E is the error in the triangle of the group with these rows.
+
+        `unique` is any positive vector. The work is least if inv(K) - diag(unique) has a low rank.
+        """
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class DenseAcov:
     def norm(self, weights: Floats) -> float:
         return float(weights @ self._squares @ weights)
 
-    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
         return kronecker_trace(self.matrix, rows.start + layout.triangle.start, *layout.cells, precision)
 
 
@@ -145,7 +149,7 @@ class InfluenceAcov:
             return 0.0
         seconds = short * short * long * _SECONDS_PER_FLOP
         tiles = spans(short, _TILE, worker_count(seconds))
-        panels = spans(long, _BLOCK_ENTRIES // _TILE)
+        panels = spans(long, _PANEL)
 
         def panel(tile: slice, along: slice) -> Floats:
             if len(statistics) <= cases:
@@ -155,27 +159,33 @@ class InfluenceAcov:
         def squared_tile(pair: tuple[slice, slice]) -> float:
             first, second = pair
             total = np.zeros((first.stop - first.start, second.stop - second.start), self.precision)
+            part = np.empty_like(total)
             for along in panels:
                 left = panel(first, along)
-                total += left @ (left if first == second else panel(second, along)).T
-            return (1 if first == second else 2) * float(np.square(total, out=total).sum(axis=1).sum(dtype=float))
+                total += np.matmul(left, (left if first == second else panel(second, along)).T, out=part)
+            return (1 if first == second else 2) * float(np.einsum("ij,ij->i", total, total).sum(dtype=float))
 
         pairs = [(first, second) for k, first in enumerate(tiles) for second in tiles[:k]] + [(t, t) for t in tiles]
         return sum(run_all(squared_tile, pairs, seconds))
 
-    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
-        count, places = len(precision), layout.cell_places.ravel()
-        statistics, factors = rows.start + np.maximum(places, 0), (places >= 0).astype(float)
-        left = precision.astype(self.precision)
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
+        """With S = sqrt(unique), write S K S = I - V g V', and expand the square in F = E / (S S')."""
+        count, places, roots = len(precision), layout.cell_places.ravel(), np.sqrt(unique)
+        statistics, factors = rows.start + np.maximum(places, 0), (places >= 0) / np.outer(roots, roots).ravel()
+        gaps, vectors = np.linalg.eigh(np.eye(count) - precision * roots * roots[:, None])
+        gaps, left = gaps[np.abs(gaps) > 1e-9], vectors[:, np.abs(gaps) > 1e-9].T.astype(self.precision)
 
         def trace(cases: slice) -> float:
-            errors = self.block(cases, statistics, factors).reshape(count, -1)
-            products = (left @ errors).reshape(count, count, -1)
-            return float(np.einsum("ijc,jic->i", products, products).sum(dtype=float)) / 2
+            once = (left @ self.block(cases, statistics, factors).reshape(count, -1)).reshape(len(gaps), count, -1)
+            twice = left @ once
+            return float(
+                gaps @ np.einsum("ijc,ijc->ij", twice, twice) @ gaps / 2 - gaps @ np.einsum("ijc,ijc->i", once, once)
+            )
 
         cases = self.influence.shape[1]
-        blocks = spans(cases, max(_BLOCK_ENTRIES // 2 // count**2, 64))
-        return sum(run_all(trace, blocks, 2 * count**3 * cases * _SECONDS_PER_FLOP))
+        blocks = spans(cases if len(gaps) else 0, max(_BLOCK_ENTRIES // 2 // count**2, 64))
+        seconds = (2 * len(gaps) + 50) * count**2 * cases * _SECONDS_PER_FLOP
+        return float(self.diagonal[statistics] @ factors**2) / 2 + sum(run_all(trace, blocks, seconds))
 
 
 class IndependentAcov:
@@ -209,9 +219,9 @@ class IndependentAcov:
     def norm(self, weights: Floats) -> float:
         return sum(part.norm(weights[rows]) for rows, part in self._parts)
 
-    def normal_trace(self, rows: slice, layout: Layout, precision: Floats) -> float:
+    def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
         _, part = self._parts[rows.start // self._size]
-        return float(part.normal_trace(slice(0, self._size), layout, precision))
+        return float(part.normal_trace(slice(0, self._size), layout, precision, unique))
 
 
 def independent(parts: Sequence[Acov]) -> Acov:

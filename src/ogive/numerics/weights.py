@@ -10,9 +10,9 @@ from ogive.arrays import Floats
 from ogive.ir.layout import Layout
 from ogive.numerics.acov import Acov
 from ogive.numerics.sparse import Sparse
-from ogive.threads import spans
+from ogive.threads import run_all, spans
 
-_BLOCK_ENTRIES = 1_000_000
+_BLOCK_ENTRIES = 60_000
 
 
 class Weight(Protocol):
@@ -70,12 +70,13 @@ class DenseBlock:
 class NormalBlock:
     """The normal-theory weight: r' W r = cases (tr((K E)^2) / 2 + d' K d), for residual covariances E and means d.
 
-    Thresholds and slopes get no weight.
+    Thresholds and slopes get no weight. A factor model's `unique` variances, where they are known, save work.
     """
 
     layout: Layout
     precision: Floats
     cases: float
+    unique: Floats | None = None
 
     @property
     def _has_means(self) -> bool:
@@ -87,10 +88,13 @@ class NormalBlock:
         factors = np.where(layout.is_pair[layout.triangle], self.cases, self.cases / 2)
         padded = np.concatenate([rows, np.zeros((len(rows), 1))], axis=1)
         out = np.zeros_like(rows)
-        for some in spans(len(rows), max(_BLOCK_ENTRIES // count**2, 1)):
+
+        def share(some: slice) -> None:
             matrices = padded[some].take(layout.cell_places.ravel(), axis=1).reshape(-1, count)
             products = self.precision @ (matrices @ self.precision).reshape(-1, count, count)
             out[some, layout.triangle] = products.reshape(-1, count * count).take(cells, axis=1) * factors
+
+        run_all(share, spans(len(rows), max(_BLOCK_ENTRIES // count**2, 1)), len(rows) * count**3 * 1e-10)
         if self._has_means:
             out[:, layout.locations] = rows[:, layout.locations] @ (self.cases * self.precision)
         return out
@@ -99,7 +103,8 @@ class NormalBlock:
         return self.times(jacobian.dense.T)
 
     def trace(self, acov: Acov, rows: slice) -> float:
-        total = acov.normal_trace(rows, self.layout, self.precision)
+        unique = self.unique if self.unique is not None and self.unique.min() > 0.05 else 1 / self.precision.diagonal()
+        total = acov.normal_trace(rows, self.layout, self.precision, unique)
         if self._has_means:
             means = np.zeros(len(acov.diagonal), bool)
             means[rows][self.layout.locations] = True

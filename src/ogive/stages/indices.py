@@ -73,7 +73,8 @@ def _categorical_excesses(fitted: Fitted) -> _Excesses:
         own, implied = linear.cholesky(observed), linear.cholesky(layout.matrix(moments.statistics))
         if own is None or implied is None or not group.observed.all():
             return _Excesses(reason="they need complete and positive definite correlation matrices")
-        blocks.append(NormalBlock(layout, precision := linear.inverse_from(implied), cases))
+        unique = (moments.residuals.diagonal() * moments.scales**2)[: len(observed)]
+        blocks.append(NormalBlock(layout, precision := linear.inverse_from(implied), cases, unique))
         ratio = linear.log_determinant(implied) - linear.log_determinant(own)
         value += group.size * (ratio + float(np.vdot(precision, observed)) - len(observed))
         baseline -= (

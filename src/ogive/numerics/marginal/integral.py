@@ -14,8 +14,9 @@ from ogive.threads import run_all, spans, worker_count
 
 Answer = TypeVar("Answer")
 
-_BLOCK_ENTRIES = 500_000
-_LEAST_PEOPLE = 32
+_BLOCK_ENTRIES = 700_000
+_LEAST_PEOPLE = 128
+_MOST_ENTRIES = 3_000_000
 _NEAR_THE_MODE = 0.02
 # Standard errors need fewer digits than the likelihood, so a large job finds them with a coarser rule.
 _INFORMATION_FLOPS = 1e9
@@ -59,7 +60,9 @@ class Integral:
             entries = sum((len(block.channels) + len(block.dimensions)) * len(local.nodes) for block, local in own)
             entries += len(rule.log_weights) * (2 + rows)
             workers = worker_count(entries * len(members) * SECONDS_PER_ENTRY)
-            for some in spans(len(members), max(_BLOCK_ENTRIES // entries, _LEAST_PEOPLE), workers):
+            for some in spans(
+                len(members), max(_BLOCK_ENTRIES // entries, min(_LEAST_PEOPLE, _MOST_ENTRIES // entries), 8), workers
+            ):
                 chosen = members[some]
                 batches.append(_Batch(level, chosen, self.people.take(chosen), self._frames.take(chosen), entries))
         return batches
@@ -74,14 +77,13 @@ class Integral:
     def _gathered(
         self, natural: Floats, batches: list[_Batch], rows: int, figures: Callable[[Posterior], Floats]
     ) -> Floats:
-        out = np.zeros((rows, self.people.size))
+        out = np.zeros((self.people.size, rows))
 
         def keep(posterior: Posterior, members: Ints) -> None:
-            is_run = members[-1] - members[0] + 1 == len(members)
-            out[:, slice(members[0], members[-1] + 1) if is_run else members] = figures(posterior)
+            out[members] = np.atleast_2d(figures(posterior)).T
 
         self._each(natural, batches, keep)
-        return out
+        return out.T
 
     def log_likelihoods(self, natural: Floats, levels: Ints) -> Floats:
         return np.asarray(

@@ -60,6 +60,8 @@ class _Evaluated(NamedTuple):
 
 
 def _summed(rows: Floats, places: Ints, count: int) -> Floats:
+    if count == len(rows):
+        return rows
     out = np.zeros((count, rows.shape[1]))
     add_cross(np.arange(len(places) + 1), places.astype(np.uint32), np.ones(len(places)), rows, out)
     return out
@@ -75,7 +77,7 @@ class Posterior:
             if len(local.inner_log_weights) > 1:
                 shares, total = total.reshape(local.runs, -1, people.size), np.empty((local.runs, people.size))
                 normalise(shares, local.inner_log_weights, total)
-            joint[0] += total if len(local.places) == local.runs == 1 else total.take(local.places, axis=0)
+            joint[0] += total if local.runs in (1, len(local.places)) else total.take(local.places, axis=0)
             self._blocks.append(_Evaluated(block, local, theta, rates, shares))
         logs = np.empty((1, people.size))
         normalise(joint, rule.log_weights, logs)
@@ -131,7 +133,7 @@ class Posterior:
     def information(self, moving: Flags, amounts: Floats) -> Floats:
         """What complete data would give, less the posterior covariance of their scores. `amounts` weigh the people."""
         size, start = int(moving.sum()), 0
-        information, centred = np.zeros((size, size)), np.empty((size, *self._joint.shape))
+        information, centred = np.zeros((size, size)), np.empty((size, *self._joint.shape), np.float32)
         for block, weights in zip(self._blocks, self._weights, strict=True):
             local, weighted = block.local, weights * amounts
             shares = np.ones_like(weights) if block.shares is None else block.shares.reshape(weights.shape)
@@ -146,9 +148,9 @@ class Posterior:
                 outer = (given_run * np.sqrt(run_weights * amounts)).reshape(len(means), -1)
                 information[own, own] -= inner @ inner.T - outer @ outer.T
             given_run -= means[:, None]
-            given_run.take(local.places, axis=1, out=centred[own], mode="clip")
+            given_run.astype(np.float32).take(local.places, axis=1, out=centred[own], mode="clip")
         if len(self._joint) > 1:
-            centred *= np.sqrt(self._joint * amounts)
+            centred *= np.sqrt(self._joint * amounts * (self._joint > 1e-20)).astype(np.float32)
             rows = centred.reshape(size, self._joint.size)
             information -= rows @ rows.T
         return information

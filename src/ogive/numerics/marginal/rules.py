@@ -31,12 +31,12 @@ class Grid(NamedTuple):
 
 @cache
 def product_grid(dimensions: int, points: int) -> Grid:
-    """Gauss-Hermite, without the corners that weigh less than the ends of the axes."""
+    """Gauss-Hermite, without the far corners. Finer grids reach further, so that their gap measures the tails too."""
     line, weights = np.polynomial.hermite_e.hermegauss(points)
     weights = weights / weights.sum()
     places = np.indices((points,) * dimensions).reshape(dimensions, points**dimensions).T
     products = weights[places].prod(axis=1)
-    kept = products >= min(0.99 * weights[0] * weights.max() ** (dimensions - 1), 1e-8)
+    kept = products >= 10.0 ** -(points + 3)
     return Grid(line[places[kept]], products[kept])
 
 
@@ -80,7 +80,7 @@ def _rule(general: int, is_sampled: bool, level: int, blocks: tuple[tuple[tuple[
     for axes, has_specific in blocks:
         inner = product_grid(int(has_specific), points)
         outer, places = grid.nodes, np.arange(len(grid.nodes))
-        if len(axes) < general:
+        if len(axes) < general and not (is_sampled and axes):
             outer, places = np.unique(grid.nodes * np.isin(np.arange(general), axes), axis=0, return_inverse=True)
         last = np.tile(inner.nodes.sum(axis=1), len(outer))
         nodes = np.column_stack([outer.repeat(len(inner.nodes), axis=0), last, np.ones(len(last))])

@@ -32,7 +32,8 @@ from ogive.stages.sampling import clustered, unclustered
 from ogive.stages.search import inverse_information, not_identified
 
 _MOST_ROUNDS = 12
-_ENOUGH = 1e-6
+# The search stops within about this distance of the maximum, in units of one case's standard errors.
+_NEAR_ENOUGH = 1e-4
 # The factors explain so much of an item whose residual has less than this share that its slope has no finite estimate.
 _RUNAWAY_SHARE = 0.003
 
@@ -49,7 +50,7 @@ def _tolerance(terms: Terms, patterns: Patterns) -> float:
     dimensions = len(factoring.general) + bool(factoring.specific)
     if dimensions > 3:
         return (0.4 if factoring.rule == "sampled" else 0.1) / len(terms.model.groups)
-    return min(0.02 / len(terms.model.groups), cases * (1e-6 if dimensions < 2 else 6e-6))
+    return min(0.03 / len(terms.model.groups), cases * (1.5e-6 if dimensions < 2 else 1e-5))
 
 
 def _runaways(job: Job, moments: Moments) -> list[str]:
@@ -79,9 +80,10 @@ def _round(mapping: NaturalMap, patterns: Sequence[Patterns], free: Floats, befo
             Integral(terms, natural, own.people, own.amounts, before and before.integrals[number].modes.theta)
         )
         integrals[-1].refine(natural, _tolerance(terms, own))
+    enough = min(_NEAR_ENOUGH**2 * sum(own.amounts.sum() for own in patterns), 1e-3)
     table, reach = mapping.table, _reach(mapping.groups[0], free)
     lower, upper = np.maximum(table.lower, free - reach), np.minimum(table.upper, free + reach)
-    search = minimise(partial(marginal_point, mapping, integrals), free, lower, upper, enough=_ENOUGH, most=60)
+    search = minimise(partial(marginal_point, mapping, integrals), free, lower, upper, enough=enough, most=60)
     if search is None:
         return None
     is_stopped = search.held & (search.free > table.lower) & (search.free < table.upper)
@@ -194,7 +196,7 @@ def fit_marginal(job: Job, outline: Outline, model: Model | None = None) -> Marg
     patterns = [collapse(cases, items) for cases in job.source.groups]
     for terms, own in zip(groups, patterns, strict=True):
         _refuse_missing_predictors(terms, own)
-    for start in marginal_starts(engine, outline):
+    for start in marginal_starts(model, job.layout, outline):
         free, last = oriented(engine.at(start), start, directions), None
         mapping, is_settled = NaturalMap(engine.table, groups, free), False
         for _ in range(_MOST_ROUNDS if mapping.moving else 0):

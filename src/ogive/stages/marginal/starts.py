@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ogive.arrays import Floats
 from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.errors import DataError
+from ogive.ir.layout import Layout
+from ogive.ir.model import Model
 from ogive.numerics.losses import LeastSquares
+from ogive.numerics.marginal.terms import LOGISTIC_VARIANCE
 from ogive.numerics.moments import MomentModel
 from ogive.numerics.optimiser import minimise
 from ogive.numerics.starts import start_values
 from ogive.numerics.weights import unit_free_weight
+from ogive.stages.irt import LOGISTIC_FACTOR
 from ogive.stages.search import points
 from ogive.stages.statistics import sample_statistics
 
@@ -31,8 +37,6 @@ class Outline(NamedTuple):
 
 def _rough_statistics(job: Job, cases: Cases) -> Floats:
     """From Pearson correlations. A nominal category stands in as its indicator over its share."""
-    from scipy.special import ndtri
-
     codes, numbers, weights = iter(cases.codes), iter(cases.numbers), cases.row_weights / cases.size
     columns, locations, owners = [], [], []
     for number, item in enumerate(job.analysis.items):
@@ -69,7 +73,19 @@ def outline_sample(job: Job) -> Outline:
     return Outline(statistics, np.ones(len(statistics)), True)
 
 
-def marginal_starts(engine: MomentModel, outline: Outline) -> Iterator[Floats]:
+def _as_normal(model: Model) -> Model:
+    """The normal distribution nearest to the logistic one has less than its variance."""
+    entries = (
+        entry._replace(value=LOGISTIC_FACTOR**2)
+        if entry.key.is_variance and entry.value == LOGISTIC_VARIANCE
+        else entry
+        for entry in model.parameters
+    )
+    return replace(model, parameters=tuple(entries))
+
+
+def marginal_starts(model: Model, layout: Layout, outline: Outline) -> Iterator[Floats]:
+    engine = MomentModel(_as_normal(model), layout)
     guesses = map(np.nan_to_num, start_values(engine, outline.statistics.reshape(len(engine.groups), -1)))
     first = next(guesses)
     if not outline.is_rough:
