@@ -9,7 +9,7 @@ from harness import factor_model, heading, in_r, report, simulate, timed, wanted
 import ogive
 
 SPEC, MODEL = factor_model(30, 5)
-TEST = "tail(out@test, 1)[[1]]$stat"
+TEST = "out@test[[min(2, length(out@test))]]$stat"
 ORDINAL = "ordered = items, "
 
 # The spec's extra lines, the arguments and extra lines for lavaan's sem(), and the settings of the simulation.

@@ -19,7 +19,7 @@ from ogive.result.result import Result, matrix_frame
 __all__ = ["Result", "compare", "fit", "load", "polychoric", "run", "run_job"]
 
 
-def run_job(job: Job) -> Result:
+def run_job(job: Job, scheduler: Any = None) -> Result:
     return Result(run_plan(job, make_plan(job)), job.inputs)
 
 

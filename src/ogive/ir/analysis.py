@@ -66,6 +66,8 @@ class Options(NamedTuple):
     reports: tuple[str, ...] = ()
     variance_weight: float = 1.0
     spent_cases: int = 0
+    bootstrap: int = 0
+    seed: int = 1
 
 
 class Output(NamedTuple):

@@ -25,7 +25,7 @@ from ogive.language.sources import bind_summary, bind_table
 from ogive.language.spec import Spec
 
 _MODEL = ("factor", "pattern", "regress", "free", "fix", "equal")
-_ABOUT_A_MODEL = ("start", "bound", "orthogonal", "define", "constrain", "parameter", "invariance", "report")
+_ABOUT_A_MODEL = ("start", "bound", "orthogonal", "define", "constrain", "parameter", "invariance", "bootstrap")
 
 
 def compile_spec(text: str, file: str = "spec", folder: Path = Path(), data: Any = None) -> Job:
@@ -51,6 +51,10 @@ def compile_statements(
             problems.add(
                 f"`{statement.keyword}` needs a model.", "Add one, such as: factor f: y1 - y5", statement.place
             )
+        for word in (
+            word for each in spec.all(Listing, "report") for word in each.words if word.text.lower() != "dimensions"
+        ):
+            problems.add(f"`report {word.text}` needs a model.", "Add one, such as: factor f: y1 - y5", word.place)
     if given := spec.having(*STATISTICS, "cases"):
         if data is not None:
             problems.add(

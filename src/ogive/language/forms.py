@@ -56,6 +56,8 @@ FORMS = {
         "invariance": "invariance loadings, or invariance loadings except y4",
         "estimator": "estimator dwls",
         "link": "link logit",
+        "bootstrap": "bootstrap 1000",
+        "seed": "seed 1",
         "robust": "robust",
         "parameterization": "parameterization theta",
         "zerocells": "zerocells none",

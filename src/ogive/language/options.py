@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ogive.data.coding import Coded
 from ogive.data.summary import Summary
 from ogive.errors import Place, Problems, SpecError, listing
+from ogive.ir import limits
 from ogive.ir.analysis import Analysis, Options, Output
 from ogive.ir.layout import Layout
 from ogive.language.forms import usage
@@ -144,13 +145,20 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
     weight, spent = _amount(spec, "varianceweight"), _amount(spec, "spentcases")
     if weight is not None and estimator != "uls":
         raise SpecError("`varianceweight` is for ULS.", "Delete it.", _place(spec, "varianceweight"))
-    return Options(estimator, errors, choices.zerocells or "half", choices.reports, weight or 1.0, int(spent or 0))
+    replicates, seed = int(_amount(spec, "bootstrap") or 0), _amount(spec, "seed")
+    if replicates and (is_summary or not 20 <= replicates <= limits.REPLICATES):
+        cause = f"The bootstrap needs raw data, and from 20 to {limits.REPLICATES:,} replicates."
+        raise SpecError(cause, usage("bootstrap"), _place(spec, "bootstrap"))
+    settings = weight or 1.0, int(spent or 0), replicates, 1 if seed is None else int(seed)
+    return Options(estimator, errors, choices.zerocells or "half", choices.reports, *settings)
 
 
 def _amount(spec: Spec, keyword: str) -> float | None:
     if (word := spec.word(keyword)) is None:
         return None
-    if not isinstance(word.number, int if keyword == "spentcases" else (int, float)) or not word.number > 0:
+    if not isinstance(word.number, (int, float) if keyword == "varianceweight" else int) or not word.number > -(
+        keyword == "seed"
+    ):
         raise SpecError(f"`{keyword}` cannot have {word.text}.", usage(keyword), word.place)
     return float(word.number)
 

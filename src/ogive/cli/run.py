@@ -1,0 +1,47 @@
+"""`ogive run`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ogive.cli.common import NOT_CONVERGED, PATH, is_study, reads_a_spec, say, warn
+from ogive.progress import doing
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@reads_a_spec
+@click.option("--json", "json_path", type=PATH, help="Save the result here.")
+@click.option("--out", type=PATH, help="The folder for the files that a script saves.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run replicates on this Dask scheduler.")
+def run(
+    file: Path, data: Path | None, dialect: str | None, json_path: Path | None, out: Path | None, scheduler: str | None
+) -> None:
+    """Run a spec, a PRELIS, LISREL or SIMPLIS script, lavaan syntax, or a YAML study."""
+    if is_study(file):
+        from ogive.cli.studies import run_study
+
+        run_study(file, data, json_path, None, out, scheduler)
+        return
+    results, inputs = [], [file]
+    with doing("starting"):
+        from ogive.api import run_job
+        from ogive.files import check_output, write_text
+        from ogive.jobs import jobs_in
+        from ogive.result.record import json_text
+
+        with doing("reading the data"):
+            for job in jobs_in(file, data, dialect, out):
+                inputs += job.inputs
+                if json_path:
+                    check_output(json_path, inputs)
+                results.append(run_job(job, scheduler))
+        if json_path:
+            write_text(json_path, json_text([result.to_dict() for result in results]), inputs)
+        report = "\n\n\n".join(result.summary() for result in results)
+    if not (sys.stdout.isatty() and sys.stderr.isatty()):
+        warn(notice for result in results for notice in result.warnings)
+    say(report)
+    if not all(result.converged for result in results):
+        sys.exit(NOT_CONVERGED)

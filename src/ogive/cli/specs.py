@@ -1,0 +1,35 @@
+"""The commands that write specs."""
+
+from pathlib import Path
+
+import click
+
+from ogive.cli.common import PATH, reads_a_spec, say
+from ogive.errors import OgiveError, did_you_mean
+
+
+@click.command()
+@click.argument("scripts", type=PATH, nargs=-1, required=True)
+@reads_a_spec
+def migrate(scripts: tuple[Path, ...], data: Path | None, dialect: str | None) -> None:
+    """Print a spec that does what old scripts do. Name a PRELIS script before its LISREL script."""
+    from ogive.dialects.migrate import migrate as migrated
+
+    say(migrated(scripts, data, dialect).rstrip())
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.argument("folder", type=PATH, default=".")
+def example(name: str | None, folder: Path) -> None:
+    """List the example specs, or copy one with its data into a folder."""
+    from ogive.examples import copy_example, example_titles
+
+    titles = example_titles()
+    if name is None:
+        say("\n".join(f"{each:<16}{title}" for each, title in titles.items()))
+    elif (name := name.removesuffix(".ogive")) not in titles:
+        raise OgiveError(f"There is no example {name}.", did_you_mean(name, titles, "`ogive example` lists them."))
+    else:
+        written = copy_example(name, folder)
+        say(f"Wrote {', '.join(map(str, written))}. Now run: ogive run {written[0]}")

@@ -1,0 +1,1 @@
+"""`ogive simulate`, and the other commands when they are given a study."""
