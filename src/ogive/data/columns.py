@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,11 @@ from ogive.ir.names import Value
 BLANKS = ("", ".", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "#NULL!", "NULL")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _BYTE_VALUES = 254
+
+
+def blanks_beside(words: Collection[str]) -> tuple[str, ...]:
+    """What stands for an empty cell. A word that the spec names, such as a group NA, is a value."""
+    return tuple(blank for blank in BLANKS if blank not in words)
 
 
 def tidy(value: Any, decimal: str = ".") -> Value | None:
@@ -64,7 +69,9 @@ class Column:
         index, distinct = pd.factorize(cells)
         tidied = (tidy(value, decimal) for value in distinct.tolist())
         values = {k: None if value in blanks else value for k, value in enumerate(tidied)}
-        return cls(values | {-1: None} if (index < 0).any() else values, index, order)
+        blank = -1 if len(values) > _BYTE_VALUES else _BYTE_VALUES + 1
+        values |= {blank: None} if (index < 0).any() else {}
+        return cls(values, index if blank < 0 else index.astype(np.uint8), order)
 
     @classmethod
     def _of_small_integers(cls, cells: np.ndarray) -> "Column | None":
@@ -74,7 +81,8 @@ class Column:
             return None
         low, blank = int(low), int(high - low) + 1
         if cells.dtype.kind == "f":
-            shifted = np.fmin(cells - low, blank)
+            shifted = cells - low
+            np.fmin(shifted, blank, out=shifted)
             index = shifted.astype(np.uint8)
             if (index != shifted).any():
                 return None

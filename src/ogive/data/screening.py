@@ -1,12 +1,13 @@
 """Deciding each variable's type and categories from its declarations and its values, and refusing what is unsafe."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ogive.data.columns import Column, folded
+from ogive.data.columns import Column, folded, tidy
 from ogive.data.table import Table
 from ogive.errors import DataError, Place, Problems, counted, did_you_mean, listing
 from ogive.ir import limits
@@ -15,7 +16,12 @@ from ogive.ir.names import Value, written, written_list
 
 MOST_UNDECLARED_CATEGORIES = 15
 _MOSTLY_WHOLE = 0.7
-_USUAL_MISSING_CODES = frozenset(s * (10**d - k) for s in (1, -1) for d in (1, 2, 3, 4, 5) for k in (1, 2, 3))
+USUAL_MISSING_CODES = frozenset(s * (10**d - k) for s in (1, -1) for d in (1, 2, 3, 4, 5) for k in (1, 2, 3))
+NO_ANSWER = re.compile(
+    r"(i )?(do not|don.?t) know|dk|refus(ed|al)|(not|does not|doesn.?t) appl(icable|y)|inapplicable|n/?a|missing"
+    r"|no (answer|response|opinion)|not (answered|asked)|prefer not to \w+|skipped|can.?t (say|choose)",
+    re.IGNORECASE,
+)
 
 
 class Merge(NamedTuple):
@@ -35,12 +41,42 @@ class Declaration(NamedTuple):
     place: Place | None = None
 
 
+def _in_codes(declared: Declaration, labels: Mapping[Value, str]) -> Declaration:
+    """A spec may name a labelled value by its code or by its label."""
+    codes: dict[Value, list[Value]] = {}
+    for code, label in labels.items():
+        if isinstance(tidy(label), str):
+            codes.setdefault(folded(label), []).append(code)
+
+    def coded(values: tuple[Value, ...]) -> tuple[Value, ...]:
+        return tuple(dict.fromkeys(code for value in values for code in codes.get(folded(value), [value])))
+
+    merges = tuple(merge._replace(values=coded(merge.values)) for merge in declared.merges)
+    return declared._replace(categories=coded(declared.categories), missing=coded(declared.missing), merges=merges)
+
+
+def refuse_second_header(table: Table, names: Sequence[str]) -> None:
+    """Survey tools put the questions' wording below their names: a row of texts that no other row has."""
+    columns = [table.column(name) for name in names]
+    if table.lines is None or len(columns) < 2 or any(column.measurements is not None for column in columns):
+        return
+    firsts = [column.values[column.index[0]] for column in columns]
+    if all(
+        isinstance(first, str) and len(column.rows_with(first)) == 1 and 2 * len(column.values) < table.size
+        for first, column in zip(firsts, columns, strict=True)
+    ):
+        cause = f"There is a second header on {table.where(0)}, where {written(names[0])} is {firsts[0]!r:.80}."
+        raise DataError(cause, "Delete it, and any other row between the columns' names and the answers.")
+
+
 class _Screen:
     """The checks on one column."""
 
     def __init__(self, table: Table, declared: Declaration) -> None:
-        self.table, self.declared, self.name = table, declared, written(declared.name)
         self.column: Column = table.column(declared.name)
+        self.labels, self.typed = table.value_labels(declared.name), declared.categories
+        declared = _in_codes(declared, self.labels)
+        self.table, self.declared, self.name = table, declared, written(declared.name)
         codes = {folded(code) for code in declared.missing}
         self.values = [value for value in self.column.distinct() if not codes or folded(value) not in codes]
         self.words = [value for value in self.values if isinstance(value, str)]
@@ -64,6 +100,15 @@ class _Screen:
         if self.column.rows_with(word).tolist() in ([0], [1]):
             remedy = f"If that line is a second header, delete it. {remedy}"
         raise DataError(f"{self.found(word)}, which is not a number.", remedy)
+
+    def refuse_labelled_gaps(self) -> None:
+        """A code labelled "don't know" is no point on a scale, even if the file does not call it missing."""
+        if gaps := [value for value in self.values if NO_ANSWER.fullmatch(self.labels.get(value, ""))]:
+            raise DataError(
+                f"{self.found(gaps[0])}, which is labelled {written(self.labels[gaps[0]])}.",
+                f"If it means no answer, add\n  {self.missing_line(gaps)}\n"
+                f"If it is a category, add\n  ordinal {self.name}: {written_list(sorted(self.values))}",
+            )
 
     def is_ordinal(self) -> bool:
         if self.declared.type is not None:
@@ -105,7 +150,7 @@ class _Screen:
             cause = f"{self.name} has the value {numbers[rows[0]]:g} on {self.table.where(rows[0])}."
             raise DataError(cause, "Correct it, or empty the cell.")
         for code in (np.nanmin(numbers), np.nanmax(numbers)) if declared.type is None else ():
-            if code not in _USUAL_MISSING_CODES:
+            if code not in USUAL_MISSING_CODES:
                 continue
             rest = numbers[~np.isin(numbers, [code, code - np.sign(code)]) & ~np.isnan(numbers)]
             if len(rest) and np.abs(rest - code).min() > np.ptp(rest) > 0:
@@ -124,6 +169,8 @@ class _Screen:
         if not self.order:
             if self.words:
                 self.refuse_words()
+            if self.declared.type != "nominal":
+                self.refuse_labelled_gaps()
             return sorted(self.values)
         known = {folded(value) for value in self.order}
         if strays := [value for value in self.values if folded(value) not in known]:
@@ -164,7 +211,14 @@ class _Screen:
             categories = self.categories()
         else:
             categories = sorted(self.values, key=lambda value: (isinstance(value, str), folded(value)))
-        return Variable(self.declared.name, "nominal", tuple((value,) for value in categories), self.declared.missing)
+        return Variable(self.declared.name, "nominal", tuple(map(self.named, categories)), self.declared.missing)
+
+    def named(self, value: Value) -> tuple[Value, ...]:
+        """A category goes by its label, unless the spec lists its code or the label would be ambiguous."""
+        label, others = self.labels.get(value), [*self.labels.values(), *self.values]
+        if not label or value in self.typed or not isinstance(tidy(label), str):
+            return (value,)
+        return (label, value) if list(map(folded, others)).count(folded(label)) == 1 else (value,)
 
     def nominal_item(self) -> Variable:
         """Any of its categories may be merged, since none are neighbours."""
@@ -227,6 +281,7 @@ def screen_items(table: Table, declarations: Sequence[Declaration]) -> tuple[Var
     variables: dict[str, Variable] = {}
     categories: dict[_Screen, list[Value]] = {}
     unordered = []
+    refuse_second_header(table, [each.name for each in declarations if len(table.find(each.name)) == 1])
     for declared in declarations:
         with problems.gathered():
             screen = _Screen(table, declared)

@@ -1,7 +1,7 @@
 """A table of responses, whatever it came from. The caller's frame is only ever read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,12 @@ import pandas as pd
 
 from ogive.data.columns import BLANKS, Column
 from ogive.errors import DataError, did_you_mean
+from ogive.ir.names import Value
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` gives a column by its position. A file's rows have `lines`."""
+    """`cells` gives a column by its position. A file's rows have `lines`, and its codes may have `labels`."""
 
     origin: str
     names: Sequence[str]
@@ -25,6 +26,7 @@ class Table:
     decimal: str = "."
     blanks: tuple[str, ...] = BLANKS
     remarks: tuple[str, ...] = ()
+    labels: Mapping[int, Mapping[Value, str]] = field(default_factory=dict)
     _columns: dict[str, Column] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -53,6 +55,9 @@ class Table:
                 cause = f"Column {name} of {self.origin} holds lists or other compound values."
                 raise DataError(cause, "Give each cell one number or one word.") from None
         return self._columns[name]
+
+    def value_labels(self, name: str) -> Mapping[Value, str]:
+        return self.labels.get(self.find(name)[0], {})
 
     def where(self, row: int) -> str:
         return f"row {row + 1} of {self.origin}" if self.lines is None else f"line {self.lines[row]} of {self.origin}"

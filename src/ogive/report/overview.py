@@ -13,6 +13,7 @@ ESTIMATORS = {
     "gls": "generalised least squares (GLS)",
     "ml": "maximum likelihood (ML)",
     "mml": "marginal maximum likelihood (MML)",
+    "principal": "iterated principal factors",
 }
 
 
@@ -31,6 +32,8 @@ def warning_section(record: Record) -> Iterator[Section]:
 
 def item_types(record: Record) -> str:
     items = record["analysis"]["items"]
+    if "lisrel" in record and record["design"]["input"] == "summary":
+        return counted(len(items), "variable")  # A script does not say what kind of variables its matrix is of.
     kinds = Counter("binary" if len(item.get("categories", ())) == 2 else item["type"] for item in items)
     return listing(f"{count} {kind}" for kind, count in kinds.items())
 
@@ -76,7 +79,7 @@ def link_of(record: Record) -> str:
 def correction(record: Record) -> str:
     if record["errors"] != "sandwich":
         return ""
-    return "scaled and shifted" if record["estimator"] in ("dwls", "uls") else "scaled"
+    return "scaled and shifted" if record["estimator"] in ("dwls", "uls", "principal") else "scaled"
 
 
 def analysis_section(record: Record) -> Section:

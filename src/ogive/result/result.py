@@ -134,6 +134,54 @@ class Result:
     def marginal_reliability(self) -> pd.DataFrame:
         return self._table("marginal_reliability", None if self.record["estimator"] == "mml" else "reliability")
 
+    @property
+    def bootstrap(self) -> pd.DataFrame:
+        if "bootstrap" not in self.record:
+            raise OgiveError("This result has no bootstrap.", "Add to the spec: bootstrap 1000")
+        return self._table("bootstrap_intervals")
+
+    @property
+    def communalities(self) -> pd.DataFrame:
+        return self._table("communalities")
+
+    @property
+    def stimuli(self) -> pd.DataFrame:
+        return self._table("stimuli")
+
+    @property
+    def solutions(self) -> pd.DataFrame:
+        return self._table("solutions").drop(columns="loadings", errors="ignore")
+
+    @property
+    def dimensions(self) -> pd.DataFrame:
+        """The eigenvalues, beside those of parallel analysis."""
+        if not self.record.get("dimensions"):
+            raise OgiveError("This result has no dimensions.", "Add to the spec: report dimensions")
+        frames = {
+            own["group"]: pd.DataFrame(
+                {"eigenvalue": own["eigenvalues"], "parallel": own["parallel"]},
+                pd.RangeIndex(1, len(own["eigenvalues"]) + 1),
+                dtype=float,
+            )
+            for own in plain(self.record["dimensions"])
+        }
+        return pd.concat(frames, names=["group", None]) if len(frames) > 1 else next(iter(frames.values()))
+
+    def _exploration(self) -> Any:
+        if "exploration" not in self.record:
+            raise OgiveError("This result is not exploratory.", "Put in place of the spec's factors: explore 3")
+        return plain(self.record["exploration"])
+
+    @property
+    def pattern(self) -> pd.DataFrame:
+        """The rotated loadings."""
+        exploration = self._exploration()
+        return pd.DataFrame(exploration["loadings"], self.communalities.index, exploration["names"])
+
+    @property
+    def suggested_spec(self) -> str:
+        return str(self._exploration()["spec"])
+
     def scores(self, data: Any, method: str = "eap") -> pd.DataFrame:
         """A row for each row of a frame or a file: its id, then `f` and `f_se` for each factor. Also `map` and `ml`."""
         from ogive.result.people import score_frame
