@@ -7,7 +7,7 @@ from ogive.errors import DataError, FitError, OgiveError, OgiveWarning, SpecErro
 from ogive.version import __version__
 
 if TYPE_CHECKING:
-    from ogive.api import Result, compare, fit, load, polychoric, run
+    from ogive.api import Result, StudyResult, compare, fit, load, polychoric, run, simulate
 
 __all__ = [
     "DataError",
@@ -16,12 +16,14 @@ __all__ = [
     "OgiveWarning",
     "Result",
     "SpecError",
+    "StudyResult",
     "__version__",
     "compare",
     "fit",
     "load",
     "polychoric",
     "run",
+    "simulate",
 ]
 
 

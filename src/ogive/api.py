@@ -1,6 +1,6 @@
 """The Python interface."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,18 @@ from ogive.data.job import Job
 from ogive.dialects import compile_text
 from ogive.errors import SpecError, warn
 from ogive.jobs import jobs_in
-from ogive.planner.plan import make_plan
-from ogive.planner.runner import computing, run_plan
+from ogive.language.parser import parse
+from ogive.planner.runner import computing
 from ogive.result.record import read_records
 from ogive.result.result import Result, matrix_frame
+from ogive.studies.outcome import StudyResult, read_saved_study
+from ogive.studies.single import run_job
 
-__all__ = ["Result", "compare", "fit", "load", "polychoric", "run", "run_job"]
-
-
-def run_job(job: Job, scheduler: Any = None) -> Result:
-    return Result(run_plan(job, make_plan(job)), job.inputs)
+__all__ = ["Result", "StudyResult", "compare", "fit", "load", "polychoric", "run", "run_job", "simulate"]
 
 
-def _results(jobs: Iterable[Job]) -> Any:
-    results = [run_job(job) for job in jobs]
+def _results(jobs: Iterable[Job], scheduler: Any) -> Any:
+    results = [run_job(job, scheduler) for job in jobs]
     warn((notice for result in results for notice in result.record["warnings"]), 3)
     return results[0] if len(results) == 1 else results
 
@@ -33,23 +31,58 @@ def _given(data: Any) -> Any:
     return Path(data) if isinstance(data, PathLike) else data
 
 
-def fit(spec: str, data: Any = None, *, dialect: str | None = None) -> Result:
-    """Run the text of a spec, or lavaan syntax. `data` is a pandas or Polars frame, or the path of a file."""
-    if not isinstance(spec, str) or spec.strip().endswith(".ogive"):
+def fit(spec: str, data: Any = None, *, dialect: str | None = None, scheduler: Any = None) -> Result:
+    """Run the text of a spec, or lavaan syntax. `data` is a pandas or Polars frame, or the path of a file.
+
+    Replicates run on the local cores, or on `scheduler`: a Dask scheduler's address, or a client.
+    """
+    if not isinstance(spec, str) or spec.strip().endswith((".ogive", ".yaml", ".yml")):
         raise SpecError("`fit` takes the text of a spec.", "For a file, use ogive.run(path).")
-    result: Result = _results(compile_text(spec, data=_given(data), dialect=dialect))
+    result: Result = _results(compile_text(spec, data=_given(data), dialect=dialect), scheduler)
     return result
 
 
-def run(path: str | PathLike[str], data: Any = None, *, dialect: str | None = None) -> Any:
-    """Run a file, as the command does. It gives a Result, or a list of them if the file holds several models."""
-    return _results(jobs_in(Path(path), _given(data), dialect))
+def run(path: str | PathLike[str], data: Any = None, *, dialect: str | None = None, scheduler: Any = None) -> Any:
+    """Run a file, as the command does. It gives a Result, a list of them for several models, or a StudyResult."""
+    if Path(path).suffix.lower() not in (".yaml", ".yml"):
+        return _results(jobs_in(Path(path), _given(data), dialect), scheduler)
+    from ogive.studies.reader import read_study
+    from ogive.studies.running import run_study
+
+    found = run_study(read_study(Path(path)), _given(data), None, scheduler)
+    warn(found.warnings, 2)
+    return found
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Open what `Result.save` or `--json` wrote: a Result, or a list of them."""
+    """Open what `save` or `--json` wrote: a Result, a list of them, or a StudyResult."""
+    if study := read_saved_study(Path(path)):
+        return study
     results = [Result(record) for record in read_records(Path(path))]
     return results[0] if len(results) == 1 else results
+
+
+def simulate(
+    model: str | PathLike[str] | Result, cases: int | Sequence[int] | None = None, *, seed: int | None = None
+) -> pd.DataFrame:
+    """Draw data from a Result, the text of a spec with fixed values, or a file of either.
+
+    `cases` is the number in every group, or a number for each.
+    """
+    from ogive.studies import population
+    from ogive.studies.drawing import drawn_frames
+
+    with computing("drawing the cases"):
+        if isinstance(model, Result):
+            known = population.fitted_population(model.record)
+        elif isinstance(model, str) and not model.endswith((".ogive", ".json")):
+            known = population.stated_population(parse(model), model, Path())
+        elif isinstance(model, str | PathLike):
+            known = population.read_population(Path(model))
+        else:
+            raise SpecError("`simulate` takes a result, a spec's text, or a file.", "Pass one of these first.")
+        sizes = () if cases is None else tuple(cases) if isinstance(cases, Iterable) else (cases,)
+        return pd.concat(drawn_frames(known, sizes, seed), ignore_index=True)
 
 
 def polychoric(data: Any, spec: str = "") -> pd.DataFrame:

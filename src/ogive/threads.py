@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -20,10 +20,23 @@ Answer = TypeVar("Answer")
 
 _SECONDS_WORTH_A_THREAD = 1.5e-3
 _holding_blas = threading.Lock()
+_is_alone: ContextVar[bool] = ContextVar("is_alone", default=False)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a replicate: the other cores have their own, and the order of its sums must not depend on their number."""
+    token = _is_alone.set(True)
+    try:
+        yield
+    finally:
+        _is_alone.reset(token)
 
 
 def worker_count(seconds: float) -> int:
     """How many threads to use for work that would take about this long on one."""
+    if seconds < _SECONDS_WORTH_A_THREAD or _is_alone.get():
+        return 1
     wanted = os.environ.get("OGIVE_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     most = int(wanted) if wanted.isdecimal() else cores

@@ -109,6 +109,23 @@ def _clusters(table: Table, name: str | None, needed: Flags) -> Ints | None:
     return clusters
 
 
+def _answer_codes(table: Table, items: Sequence[Variable], rows: Flags | None = None) -> Bytes:
+    """Filled item by item, so that large data are never held twice."""
+    categorical = [item for item in items if item.type != "continuous"]
+    codes = np.empty((len(categorical), table.size if rows is None else np.count_nonzero(rows)), np.uint8)
+    for own, item in zip(codes, categorical, strict=True):
+        own[:] = category_codes(table, item) if rows is None else category_codes(table, item)[rows]
+    return codes
+
+
+def _gap_counts(codes: Bytes, categories: Ints, numbers: Floats) -> Ints:
+    """How many answers each row lacks."""
+    gaps: Ints = np.isnan(numbers).sum(axis=0, dtype=np.uint16)
+    for item in np.flatnonzero(codes.max(axis=1, initial=0) == categories):
+        gaps += codes[item] == int(categories[item])
+    return gaps
+
+
 def coded_rows(
     table: Table, items: Sequence[Variable], covariates: Sequence[Variable]
 ) -> tuple[Bytes, Ints, Floats, Floats]:
@@ -116,7 +133,7 @@ def coded_rows(
     categorical = [item for item in items if item.type != "continuous"]
     continuous = [item for item in items if item.type == "continuous"]
     return (
-        np.array([category_codes(table, item) for item in categorical], np.uint8).reshape(-1, table.size),
+        _answer_codes(table, items),
         np.array([len(item.categories) for item in categorical], np.int64),
         np.array([row for item in continuous for row in _covariate_rows(table, item)]).reshape(-1, table.size),
         np.array([row for each in covariates for row in _covariate_rows(table, each)]).reshape(-1, table.size),
@@ -125,8 +142,8 @@ def coded_rows(
 
 def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable, ...], design: Design) -> Coded:
     codes, categories, numbers, given = coded_rows(table, items, covariates)
-    gaps = np.concatenate([codes == categories.astype(np.uint8)[:, None], np.isnan(numbers)])
-    reasons = {"no answer on any item": gaps.all(axis=0)}
+    gaps = _gap_counts(codes, categories, numbers)
+    reasons = {"no answer on any item": gaps == len(items)}
     kept = ~np.asarray(reasons["no answer on any item"])
     frequencies = _amounts(table, design.frequency, "frequency", kept)
     if design.grouping:
@@ -135,7 +152,7 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
     if covariates:
         reasons["a missing covariate"] = np.isnan(given).any(axis=0)
     if design.deletion == "listwise":
-        reasons["a missing answer (listwise deletion)"] = gaps.any(axis=0)
+        reasons["a missing answer (listwise deletion)"] = gaps > 0
     is_lost = np.asarray(np.any(list(reasons.values()), axis=0), bool)
     weights = _amounts(table, design.weight, "weight", ~is_lost)
     if weights is not None:
@@ -146,12 +163,13 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
             left_out[reason] = int(lost.sum() if frequencies is None else frequencies[lost].sum())
             kept &= ~rows
     clusters = _clusters(table, design.cluster, kept)
-    groups = []
+    groups, is_whole = [], not design.grouping and kept.all()
+    codes = codes if is_whole else codes[:0].copy()  # Let go of all the rows before coding each group's.
     for group, label in enumerate(design.groups):
         own = kept & (members == group) if design.grouping else kept
-        rows_of = slice(None) if own.all() else np.flatnonzero(own)
+        rows_of = slice(None) if is_whole else own
         counts = None if frequencies is None else frequencies[rows_of]
-        size = int(own.sum() if counts is None else counts.sum())
+        size = int(np.count_nonzero(own) if counts is None else counts.sum())
         if size < 3:
             lost_text = "".join(f" {counted(count, 'case')} had {reason}." for reason, count in left_out.items())
             whose = table.origin if label is None else f"Group {label}"
@@ -160,7 +178,8 @@ def encode(table: Table, items: tuple[Variable, ...], covariates: tuple[Variable
         if weights is not None:
             shares = weights[rows_of] if counts is None else weights[rows_of] * counts
             shares = shares * (size / shares.sum())
-        own_codes, own_numbers, own_given = (np.ascontiguousarray(a[:, rows_of]) for a in (codes, numbers, given))
+        own_codes = codes if is_whole else _answer_codes(table, items, own)
+        own_numbers, own_given = (each if is_whole else each.compress(own, axis=1) for each in (numbers, given))
         own_clusters = None if clusters is None else clusters[rows_of]
         groups.append(Cases(own_codes, categories, own_numbers, own_given, size, counts, shares, own_clusters))
     names = [item.name for item in sorted(items, key=lambda item: item.type == "continuous")]

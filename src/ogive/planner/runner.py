@@ -1,8 +1,8 @@
 """Running a plan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -22,24 +22,48 @@ def computing(activity: str) -> Iterator[None]:
         yield
 
 
-def _value(need: str, done: dict[str, Any]) -> Any:
+def value_of(need: str, done: Mapping[str, Any]) -> Any:
     name, _, attribute = need.partition(".")
     return getattr(done[name], attribute) if attribute else done[name]
 
 
-def run_plan(job: Job, plan: Iterable[Step]) -> dict[str, Any]:
-    """The result's record."""
+@cache
+def _stage(name: str) -> Callable[..., Any]:
+    module, function = name.rsplit(".", 1)
+    stage: Callable[..., Any] = getattr(import_module(f"ogive.stages.{module}"), function)
+    return stage
+
+
+def run_step(step: Step, done: Mapping[str, Any]) -> Any:
+    bound = partial(_stage(step.function), *(value_of(need, done) for need in step.needs))
+    return bound if step.is_open else bound()
+
+
+def run_stages(
+    job: Job, plan: Iterable[Step], keys: Mapping[str, Hashable] | None = None, shelf: dict[Hashable, Any] | None = None
+) -> dict[str, Any]:
+    """Every step's value. A step that has a key takes its value from the `shelf`, or leaves it there for other jobs."""
     done: dict[str, Any] = {"job": job, "nothing": None}
-    record: dict[str, Any] = {}
-    warnings = []
     with computing("working"):
         for step in plan:
             with doing(step.activity):
-                module, function = step.function.rsplit(".", 1)
-                stage = getattr(import_module(f"ogive.stages.{module}"), function)
-                bound = partial(stage, *(_value(need, done) for need in step.needs))
-                done[step.name] = value = bound if step.is_open else bound()
-            if isinstance(value, dict):
-                warnings += value.get("warnings", ())
-                record |= value
+                if shelf is None or (key := (keys or {}).get(step.name)) is None:
+                    done[step.name] = run_step(step, done)
+                else:
+                    done[step.name] = shelf[key] = shelf[key] if key in shelf else run_step(step, done)
+    return done
+
+
+def record_of(done: Mapping[str, Any]) -> dict[str, Any]:
+    """The dictionaries that the stages gave, joined as the result's record."""
+    record: dict[str, Any] = {}
+    warnings = []
+    for value in done.values():
+        if isinstance(value, dict):
+            warnings += value.get("warnings", ())
+            record |= value
     return record | {"warnings": warnings}
+
+
+def run_plan(job: Job, plan: Iterable[Step]) -> dict[str, Any]:
+    return record_of(run_stages(job, plan))

@@ -98,9 +98,11 @@ def asymptotic_covariance(job: Job, sample: Sample) -> Sampling:
         return Sampling(groups, independent(groups), guessed)
     is_whole = analysis.options.estimator == "wls" or any(output.statistic == "acov" for output in analysis.outputs)
     groups = parts = [_of_cases(own, cases, is_whole) for own, cases in zip(sample.groups, source.groups, strict=True)]
+    if analysis.options.errors == "none" and not is_whole and not analysis.design.cluster:
+        return Sampling(groups, independent(groups))  # Only the diagonal is wanted, for weights.
     if analysis.design.cluster:
         joint = clustered(parts, source.groups)
-        return Sampling(groups, _compact(joint) if analysis.model else joint)
+        return Sampling(groups, _compact(joint) if analysis.model and analysis.options.errors != "none" else joint)
     if analysis.model:
         groups = [part.stored() if is_whole else _compact(part) for part in parts]
     return Sampling(groups, independent(groups))

@@ -1,0 +1,1 @@
+"""Many fits at once: YAML studies, simulation, Monte Carlo studies and the bootstrap."""
