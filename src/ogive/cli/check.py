@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ogive.cli.common import PATH, is_study, reads_a_spec, say, warn
+from ogive.cli.common import PATH, is_study, load_pandas, reads_a_spec, say, warn
 
 if TYPE_CHECKING:
     from ogive.data.job import Job
@@ -26,16 +26,19 @@ def _checked_jobs(file: Path, data: Path | None, dialect: str | None) -> "Iterab
 @click.argument("file", type=PATH)
 @reads_a_spec
 def check(file: Path, data: Path | None, dialect: str | None) -> None:
-    """Check a spec against its data, without fitting."""
-    from ogive.report.planned import job_text
-
+    """Check a spec against its data, and screen the data, without fitting."""
     if is_study(file):
         from ogive.cli.studies import plan_study
 
         plan_study(file, data, is_check=True)
         return
+    load_pandas()
+    from ogive.report.planned import job_text
+    from ogive.report.screening import screening_sections
+    from ogive.report.terminal import section_text
+
     for job in _checked_jobs(file, data, dialect):
-        say(f"{job_text(job)}\n")
+        say("\n\n".join([job_text(job), *map(section_text, screening_sections(job))]) + "\n")
     say(f"{file} is ready to run.")
 
 

@@ -9,6 +9,16 @@ from ogive.errors import OgiveError, did_you_mean
 
 
 @click.command()
+@click.argument("data", type=PATH)
+def init(data: Path) -> None:
+    """Print a starter spec for a data file, with its guesses marked for you to confirm."""
+    from ogive.data.reading import read_table
+    from ogive.report.starter import starter_spec
+
+    say(starter_spec(read_table(data, None), data))
+
+
+@click.command()
 @click.argument("scripts", type=PATH, nargs=-1, required=True)
 @reads_a_spec
 def migrate(scripts: tuple[Path, ...], data: Path | None, dialect: str | None) -> None:

@@ -182,7 +182,7 @@ def _in_blocks(texts: Iterable[str], first: int, shape: _Shape) -> tuple[Callabl
     return lambda position: np.concatenate([block[position]() for block in blocks]), every
 
 
-def read_table(
+def read_delimited(
     path: Path,
     place: Place | None,
     columns: Sequence[str] = (),

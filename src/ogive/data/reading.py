@@ -39,11 +39,13 @@ def _refusing(path: Path, place: Place | None) -> Iterator[None]:
 def _arrow_cells(column: Any) -> Any:
     import pyarrow as pa
 
-    if pa.types.is_dictionary(column.type) and column.type.ordered:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        column = column.dictionary_encode()
+    if pa.types.is_dictionary(column.type):
         whole = column.unify_dictionaries().combine_chunks()
         codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-        return pd.Categorical.from_codes(codes, whole.dictionary.to_pylist(), ordered=True)
-    return column.to_pandas().values
+        return pd.Categorical.from_codes(codes, whole.dictionary.to_pylist(), ordered=column.type.ordered)
+    return column.to_numpy()
 
 
 def _parquet(path: Path, place: Place | None) -> Table:
@@ -149,7 +151,7 @@ def read_table(
     """
     suffix = path.suffix.lower()
     if suffix not in (*_WORKBOOKS, *_PARQUET, *_PACKAGES):
-        return delimited.read_table(path, place, columns, words, verbatim)
+        return delimited.read_delimited(path, place, columns, words, verbatim)
     with opened(path, place) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limits.DATA_BYTES, place)
     if columns and suffix not in _WORKBOOKS:

@@ -21,16 +21,38 @@ class Section(NamedTuple):
         return any(not isinstance(row[column], str) for row in self.rows if column < len(row))
 
 
+class Probability(float):
+    """A p-value, which a spreadsheet gets whole and a reader to three places."""
+
+    __slots__ = ()
+
+
 def shown(cell: Cell) -> str:
     if cell is None:
         return ABSENT
+    if isinstance(cell, Probability):
+        return f"{cell:.3f}"
     if isinstance(cell, float):
         return f"{cell:.3e}" if abs(cell) >= 1e9 or 1e-9 < abs(cell) < 5e-5 else f"{cell:z.3f}"
     return f"{cell:,}" if isinstance(cell, int) else cell
 
 
 def probability(p: float | None) -> Cell:
-    return None if p is None else round(p, 3)
+    return None if p is None else Probability(p)
+
+
+def typeset(section: Section) -> list[list[str]]:
+    """The cells as a paper prints them. Arrows are drawn only in names, and not in lines to paste into a spec."""
+
+    def text(cell: Cell, is_name: bool) -> str:
+        if isinstance(cell, str):
+            return cell.replace(" <-> ", " ↔ ").replace(" -> ", " → ") if is_name else cell
+        if isinstance(cell, Probability) and cell < 0.001:
+            return "< 0.001"
+        return ABSENT if cell is None else shown(cell).replace("-", "\N{MINUS SIGN}")
+
+    has_names = bool(section.header) and not section.header[0]
+    return [[text(cell, has_names and not column) for column, cell in enumerate(row)] for row in section.rows]
 
 
 def titled(title: str, group: str | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from ogive.errors import Notice, OgiveError, warn
 from ogive.files import write_text
 from ogive.ir.analysis import Analysis
 from ogive.result.record import json_text, plain
+
+if TYPE_CHECKING:
+    from ogive.result.plots import Plots
 
 _WORDS = ("test", "no_test_reason", "no_robust_reason")
 
@@ -207,6 +210,34 @@ class Result:
         """The record without the large matrices that no report shows."""
         record: dict[str, Any] = plain({key: value for key, value in self.record.items() if key != "solution"})
         return record
+
+    def illustrated(self) -> dict[str, Any]:
+        """What `report.export.write_reports` takes: the tables, with the items' curves."""
+        from ogive.result.plots import illustrated
+
+        return illustrated(self.record, self._reported())
+
+    @property
+    def plot(self) -> "Plots":
+        """Matplotlib figures: `plot.paths()`, `plot.loadings()` and others, or `plot()` for all of them."""
+        from ogive.result.plots import Plots
+
+        return Plots(self.record, self._reported())
+
+    def methods(self) -> str:
+        """A paragraph that says what was done, and then its references."""
+        from ogive.report.methods import methods
+
+        paragraph, references = methods(self._reported())
+        return Summary("\n\n".join([paragraph, *references]))
+
+    def write(self, *, html: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None) -> None:
+        """Write the page, the folder of tables and figures, or both, as `--html` and `--out` do."""
+        from ogive.report.export import write_reports
+
+        if not (html or out):
+            raise OgiveError("`write` needs a place to write to.", 'Pass html="report.html", out="tables" or both.')
+        write_reports([self.illustrated()], Path(html) if html else None, Path(out) if out else None, self.inputs)
 
     def summary(self) -> str:
         """The report that the command prints."""
