@@ -3,6 +3,7 @@
 python examples/make_data.py
 """
 
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,22 @@ def abilities(cases=500):
     return frame
 
 
+def tastes(judges=600):
+    """Six drinks on one dimension of sweetness: every pair chosen between, and all six ranked."""
+    random = np.random.default_rng(3)
+    drinks = ["water", "tea", "coffee", "juice", "cola", "milk"]
+    sweetness, means = np.array([-0.5, -0.8, -1.2, 0.6, 1.1, 0]), np.array([0.3, 0.6, 0.9, 0.5, -0.3, 0])
+    utilities = means + np.outer(random.normal(size=judges), sweetness) + random.normal(size=(judges, 6))
+    columns = {"judge": np.arange(1, judges + 1)} | dict(
+        zip(drinks, (-utilities).argsort().argsort().T + 1, strict=True)
+    )
+    for i, j in combinations(range(6), 2):
+        columns[f"{drinks[i]}_{drinks[j]}"] = (
+            utilities[:, i] - utilities[:, j] + random.normal(size=judges) > 0
+        ).astype(int)
+    return pd.DataFrame(columns)
+
+
 if __name__ == "__main__":
-    for make in (wellbeing, abilities):
+    for make in (wellbeing, abilities, tastes):
         make().to_csv(SPECS / f"{make.__name__}.csv", index=False, lineterminator="\n")

@@ -92,9 +92,11 @@ class Problems:
     def __init__(self, kind: type[OgiveError] = SpecError) -> None:
         self._kind = kind
         self._found: list[Problem] = []
+        self._kinds: set[type[OgiveError]] = set()
 
     def add(self, cause: str, remedy: str = "", place: Place | None = None) -> None:
         self._found.append(Problem(cause, remedy, place))
+        self._kinds.add(self._kind)
 
     @contextmanager
     def gathered(self) -> Iterator[None]:
@@ -103,11 +105,15 @@ class Problems:
             yield
         except OgiveError as error:
             self._found.extend(error.problems)
+            self._kinds.add(type(error))
 
     def raise_any(self) -> None:
         if self._found:
-            distinct = dict.fromkeys(self._found)
-            raise self._kind(sorted(distinct, key=lambda problem: problem.place.line if problem.place else 0))
+            distinct, kind = (
+                dict.fromkeys(self._found),
+                next(iter(self._kinds)) if len(self._kinds) == 1 else self._kind,
+            )
+            raise kind(sorted(distinct, key=lambda problem: problem.place.line if problem.place else 0))
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:

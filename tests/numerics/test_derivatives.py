@@ -29,12 +29,6 @@ def differences(function, free, step=1e-6):
     ).T
 
 
-def dense(dual, size):
-    slopes = np.zeros((len(dual.values), size))
-    np.add.at(slopes, (np.arange(len(dual.values))[:, None], dual.columns), dual.slopes)
-    return slopes
-
-
 @pytest.fixture(params=MODELS, scope="module")
 def point(request):
     job = compile_spec(MODELS[request.param], data=example_data("wellbeing"))
@@ -65,7 +59,7 @@ def test_derived_figures(point, figure):
 
     with np.errstate(all="ignore"):
         wanted = differences(lambda at: figures(at).values, free)
-        np.testing.assert_allclose(dense(figures(free), len(free)), wanted, atol=1e-7)
+        np.testing.assert_allclose(figures(free).matrix(len(free)), wanted, atol=1e-7)
 
 
 def test_scores_and_information_with_missing_values():

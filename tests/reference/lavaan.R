@@ -45,7 +45,16 @@ levels <- c("configural", "thresholds", "loadings", "intercepts", "residuals")
 steps <- lapply(seq_along(levels), function(k) measEq.syntax(three, data = wellbeing, ordered = items(wellbeing),
   parameterization = "theta", ID.fac = "std.lv", ID.cat = "Wu.Estabrook.2016", group = "site", missing = "pairwise",
   group.label = c("north", "south"), group.equal = c("", levels[-1])[seq_len(k)], return.fit = TRUE))
+explored <- function(rotation, ...) {
+  fit <- efa(wellbeing[items(wellbeing)], 3, ordered = TRUE, missing = "pairwise", rotation = list(rotation, ...),
+             output = "lavaan", se = "robust.sem")
+  table <- subset(parameterEstimates(fit), op == "=~")
+  list(estimate = matrix(table$est, 12), se = matrix(table$se, 12), chi_square = fitMeasures(fit, "chisq.scaled")[[1]])
+}
 others <- list(
+  rotations = list(oblimin = explored("oblimin"), geomin = explored("geomin", geomin.epsilon = 0.001),
+                   varimax = explored("varimax", row.weights = "kaiser")),
+  promax = unclass(promax(explored("varimax")$estimate)$loadings),
   steps = setNames(lapply(2:5, function(k) difference(steps[[k]], steps[[k - 1]])), levels[-1]),
   difference = difference(fits$pairwise, fits$theta_with_residual_covariance),
   omega = as.list(unlist(compRelSEM(fits$pairwise))),

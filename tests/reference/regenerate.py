@@ -1,6 +1,6 @@
 """Write the other programs' figures again. It needs Rscript on the PATH, with lavaan, semTools, mirt and jsonlite.
 
-python tests/reference/regenerate.py [lavaan]
+python tests/reference/regenerate.py [lavaan] [mirt]
 """
 
 import json

@@ -7,10 +7,11 @@ import numpy as np
 from ogive.arrays import Ints
 from ogive.data.coding import Cases, category_codes, coded_rows
 from ogive.data.columns import folded
+from ogive.data.comparisons import as_comparisons, read_ranks
 from ogive.data.table import Table
 from ogive.data.transform import transformed
 from ogive.errors import DataError, Problems
-from ogive.ir.analysis import Analysis, Variable
+from ogive.ir.analysis import Analysis, Preference, Variable
 from ogive.ir.names import written, written_list
 
 
@@ -19,6 +20,7 @@ class NewCases(NamedTuple):
 
     size: int
     groups: list[tuple[Ints, Cases]]
+    preference: Preference | None = None
 
 
 def _check_values(table: Table, variable: Variable, problems: Problems) -> None:
@@ -38,6 +40,8 @@ def _check_values(table: Table, variable: Variable, problems: Problems) -> None:
 
 
 def code_new_cases(table: Table, analysis: Analysis) -> NewCases:
+    if analysis.preference and analysis.is_ranking:
+        table = as_comparisons(table, analysis.preference, read_ranks(table, analysis.preference))
     table = transformed(table, [step for step in analysis.steps if step.kind != "select"])
     grouping, problems = analysis.design.grouping, Problems(DataError)
     for variable in (*analysis.items, *analysis.covariates, *filter(None, [grouping])):
@@ -52,4 +56,4 @@ def code_new_cases(table: Table, analysis: Analysis) -> NewCases:
         groups.append(
             (rows, Cases(codes.take(rows, 1), categories, numbers.take(rows, 1), given.take(rows, 1), len(rows)))
         )
-    return NewCases(table.size, groups)
+    return NewCases(table.size, groups, analysis.preference)
