@@ -119,7 +119,8 @@ def test_parallel_analysis_finds_nothing_in_noise_and_needs_no_model():
 
 
 def test_only_principal_factors_smooth():
-    matrix = "items a b c d e\nordinal a - e\ncases 200\ncorrelations\n 1\n .9 1\n .9 .3 1\n .3 .3 .3 1\n .3 .3 .3 .4 1\nexplore 1\n"
+    matrix = "items a b c d e\nordinal a - e\ncases 200\nexplore 1\n"
+    matrix += "correlations\n 1\n .9 1\n .9 .3 1\n .3 .3 .3 1\n .3 .3 .3 .4 1\n"
     plain, smoothed = ogive.fit(matrix), ogive.fit(matrix + "estimator principal")
     assert "not smoothed" in plain.warnings[0].message
     assert codes(plain) == ["not-positive-definite", "heywood"]

@@ -99,8 +99,8 @@ def check_subsets(ranks: Floats) -> list[Notice]:
     ) * places.std(ddof=1):
         cause = f"These look like top-k rankings: the stimuli that are ranked most often also rank best. {_TOP_K}"
         raise DataError(cause, "If each judge was given the subset, and did not choose it, add: subsets assigned")
-    message = f"{is_partial.sum():,} rows rank only some stimuli. {_TOP_K} If the subsets were assigned, add: subsets assigned"
-    return [Notice("partial-rankings", message)]
+    remedy = "If the subsets were assigned, add: subsets assigned"
+    return [Notice("partial-rankings", f"{is_partial.sum():,} rows rank only some stimuli. {_TOP_K} {remedy}")]
 
 
 def check_connected(stimuli: Sequence[str], pairs: Sequence[Pair], origin: str) -> None:
@@ -111,5 +111,5 @@ def check_connected(stimuli: Sequence[str], pairs: Sequence[Pair], origin: str) 
         joined = [name for name in stimuli if name in reached]
         raise DataError(
             f"No chain of comparisons in {origin} connects {listing(apart)} with {listing(joined)}.",
-            f"Analyse the two sets apart, or add a column such as {apart[0]}_{joined[0]}, with 1 where {apart[0]} was chosen.",
+            f"Analyse the two sets apart, or add a comparison such as {apart[0]}_{joined[0]}.",
         )

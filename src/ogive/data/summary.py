@@ -32,6 +32,7 @@ class Summary:
 
     groups: tuple[GroupSummary, ...]
     is_standardised: bool = False
+    has_gaps = False
 
     def checksum(self) -> str:
         parts = (np.append(np.sort(group.statistics), group.size).tobytes() for group in self.groups)

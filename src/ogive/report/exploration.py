@@ -16,8 +16,8 @@ def dimension_sections(record: Record) -> Iterator[Section]:
         note = "Parallel analysis needs the raw data."
         if chance:
             note = (
-                f"Parallel analysis suggests {counted(each['suggested'], 'factor')}: that many eigenvalues pass the 95th "
-                "percentile of those from shuffled items."
+                f"Parallel analysis suggests {counted(each['suggested'], 'factor')}: that many eigenvalues pass the "
+                "95th percentile of those from shuffled items."
             )
         header = ("", "eigenvalue", "cumulative share", "by chance")[: 4 if chance else 3]
         yield Section(titled("Dimensions", each["group"]), header, rows, [note])
@@ -42,8 +42,8 @@ def solution_sections(record: Record) -> Iterator[Section]:
             for each in solutions
         ]
         note = (
-            f"The other tables are for {counted(record['exploration']['factors'], 'factor')}: the fewest with an RMSEA of "
-            ".06 or less, or else the most that give a proper solution. Choose by meaning too."
+            f"The other tables are for {counted(record['exploration']['factors'], 'factor')}: the fewest with an "
+            "RMSEA of .06 or less, or else the most that give a proper solution. Choose by meaning too."
         )
         header = ["factors", "chi-square", "df", "p", *(key.upper() for key in keys[3:]), ""]
         yield Section("Solutions", header, rows, [note])
@@ -59,7 +59,8 @@ def rotation_sections(record: Record) -> Iterator[Section]:
     rows.append(["share of variance", *own["explained"], sum(own["explained"]), ""])
     kind = "orthogonal" if own["orthogonal"] else "oblique"
     notes = [
-        f"Standardised, and rotated by {own['rotation']} ({kind}). {own['agreeing']} of {own['starts']} starts reached this rotation."
+        f"Standardised, and rotated by {own['rotation']} ({kind}). "
+        f"{own['agreeing']} of {own['starts']} starts reached this rotation."
     ]
     yield Section("Pattern", ("", *own["names"], "communality", "se"), rows, notes if own["factors"] > 1 else [])
     for other in (each for each in record["solutions"] if each["loadings"] and each["name"] != own["factors"]):

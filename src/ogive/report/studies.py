@@ -35,7 +35,7 @@ def _model_section(rows: Sequence[Record]) -> Iterator[Section]:
 
 
 def _comparison_section(rows: Sequence[Record]) -> Iterator[Section]:
-    named = [row | {"model": f"{row['first']} against {row['second']}"} for row in rows]
+    named: list[Record] = [row | {"model": f"{row['first']} against {row['second']}"} for row in rows]
     table = [(label_text(row, named), row.get("chi_square"), row.get("df"), probability(row.get("p"))) for row in named]
     notes = ["A small p says that the model with fewer parameters fits worse."]
     notes += [f"{label_text(row, named)}: {row['reason']}" for row in named if row["reason"]]
@@ -51,9 +51,17 @@ def _cell_sections(settings: Record, cells: Sequence[Record]) -> Iterator[Sectio
     ran, alpha = [cell for cell in cells if "error" not in cell], settings["alpha"]
     header = ("population", "n", "model", "estimator", "holds", "failed", "mce", "improper", "mce", "df", "chi-square")
     rows = [
-        [cell["population"], cell["n"], cell["model"], cell["estimator"].upper(), "yes" if cell["holds"] else "no"]
-        + _with_errors(cell, "failure", "improper")
-        + [None if cell["df"] is None else round(cell["df"]), cell["chi_square"], *_with_errors(cell, "rejection")]
+        [
+            *(
+                cell["population"],
+                cell["n"],
+                cell["model"],
+                cell["estimator"].upper(),
+                "yes" if cell["holds"] else "no",
+            ),
+            *_with_errors(cell, "failure", "improper"),
+            *(None if cell["df"] is None else round(cell["df"]), cell["chi_square"], *_with_errors(cell, "rejection")),
+        ]
         for cell in ran
     ]
     note = (
@@ -68,8 +76,10 @@ def _cell_sections(settings: Record, cells: Sequence[Record]) -> Iterator[Sectio
     header = ("parameter", "true", "mean", "bias", "mce", "sd", "mean se", "coverage", "mce", "rejected", "mce")
     for cell in ran:
         rows = [
-            [row["name"] + ("" if row["group"] is None else f" in {row['group']}"), row["true"], row["mean"]]
-            + [*_with_errors(row, "bias"), row["sd"], row["se"], *_with_errors(row, "coverage", "rejection")]
+            [
+                *(row["name"] + ("" if row["group"] is None else f" in {row['group']}"), row["true"], row["mean"]),
+                *(*_with_errors(row, "bias"), row["sd"], row["se"], *_with_errors(row, "coverage", "rejection")),
+            ]
             for row in cell["parameters"]
         ]
         notes = [f"Coverage is of the {100 * (1 - alpha):g}% Wald interval, and `rejected` tests against 0."] * (

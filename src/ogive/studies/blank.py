@@ -1,8 +1,9 @@
 """Binding a spec that has no data, by making up a small table with the columns and categories that it declares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,14 @@ def _mentioned(spec: Spec) -> Iterator[str]:
         yield from () if reference.kind == "extra" else _names(reference.sources + reference.targets)
 
 
+def _in_counted_order(names: Iterable[str]) -> dict[str, None]:
+    """A range follows the columns, so names that differ only in a final number must stand together, and rising."""
+    stems: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        stems.setdefault(name.rstrip(digits), []).append(name)
+    return dict.fromkeys(name for own in stems.values() for name in sorted(own, key=lambda name: (len(name), name)))
+
+
 def _categories(spec: Spec) -> dict[str, Sequence[Value]]:
     """As declared, or else from 1 to one more than the highest threshold that is given a value."""
     highest: dict[str, int] = {}
@@ -64,7 +73,7 @@ def _blank_frame(spec: Spec) -> pd.DataFrame:
     categories, preference, grouping = _categories(spec), read_preference(spec, Problems()), spec.one(Listing, "groups")
     latent = {name for each in spec.all(Listing, "factor") for name in new_names(each.words)}
     latent |= {name for each in spec.all(Pattern, "pattern") for name in new_names(each.factors)}
-    names = dict.fromkeys(_mentioned(spec))
+    names = _in_counted_order(_mentioned(spec))
     if preference:
         latent |= {*preference.stimuli, *preference.dimensions}
         if preference.kind == "pairs":

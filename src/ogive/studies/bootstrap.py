@@ -43,8 +43,8 @@ def _repeated(cases: Cases, counts: Ints) -> Cases:
     if cases.weights is not None and cases.weights is not cases.frequencies:
         shares = frequencies * (cases.weights if cases.frequencies is None else cases.weights / cases.frequencies)[rows]
         shares *= size / shares.sum()
-    codes, numbers, covariates = (each.take(rows, 1) for each in (cases.codes, cases.numbers, cases.covariates))
-    return Cases(codes, cases.categories, numbers, covariates, size, frequencies, shares)
+    numbers, covariates = cases.numbers.take(rows, 1), cases.covariates.take(rows, 1)
+    return Cases(cases.codes.take(rows, 1), cases.categories, numbers, covariates, size, frequencies, shares)
 
 
 def _strata(source: Coded) -> list[Ints]:

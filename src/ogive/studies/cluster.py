@@ -62,6 +62,8 @@ def on_cluster(
             for place, numbers in tasks
         )
         try:
+            with doing("waiting for a Dask worker"):
+                client.wait_for_workers(1)
             places.update(islice(submitted, _MOST_IN_FLIGHT))
             arrivals = as_completed(list(places), loop=client.loop)
             for future in arrivals:

@@ -33,7 +33,7 @@ def _root(covariances: Floats) -> Floats:
     """The symmetric root, which is unique, and exists for the singular matrices of rankings."""
     standardised, deviations = linear.standardised(covariances + 1e-300 * np.eye(len(covariances)))
     sizes, vectors = np.linalg.eigh(standardised)
-    return np.asarray(deviations[:, None] * (vectors * np.sqrt(sizes * (sizes > _ROUNDING)) + 0.0) @ vectors.T)
+    return np.asarray(deviations[:, None] * (vectors * np.sqrt(sizes * (sizes > _ROUNDING))) @ vectors.T)
 
 
 def _values(variable: Variable) -> Any:

@@ -33,7 +33,7 @@ def _digest(numbers: Sequence[int], figures: str, failures: Sequence[str]) -> st
 
 
 class Ledger:
-    """One set of replicates. Its file has a line of JSON for each batch, and a line that is not whole is passed over."""
+    """One set of replicates. Its file has a line of JSON for each batch, and a damaged line is passed over."""
 
     def __init__(self, path: Path | None, count: int, width: int) -> None:
         self.path, self.notices = path, list[Notice]()

@@ -134,8 +134,8 @@ def summarise(cell: Cell, ledger: Ledger, alpha: float) -> dict[str, Any]:
     estimates, errors = np.split(figures[:, _LEADING:].T, 2)
     tested = figures[np.isfinite(figures[:, _P])]
     parameters = [
-        {"name": name, "group": group} | _parameter(true, *own, alpha)
-        for (name, group), true, *own in zip(truth.names, truth.values.tolist(), estimates, errors, strict=True)
+        {"name": name, "group": group} | _parameter(true, own, error, alpha)
+        for (name, group), true, own, error in zip(truth.names, truth.values.tolist(), estimates, errors, strict=True)
     ]
     return {
         "replicates": len(is_failed),

@@ -28,7 +28,7 @@ class StudyResult:
     """The tables of a study. `resumed` counts the replicates that an earlier run had finished."""
 
     def __init__(self, record: dict[str, Any], inputs: Sequence[Path] = (), resumed: int = 0) -> None:
-        self.record = {"analyses": [], "comparisons": [], "cells": [], "warnings": []} | record
+        self.record: dict[str, Any] = {"analyses": [], "comparisons": [], "cells": [], "warnings": []} | record
         self.inputs, self.resumed = tuple(inputs), resumed
 
     def _named(self, key: str) -> dict[str, Any]:

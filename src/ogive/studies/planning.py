@@ -36,9 +36,9 @@ def _model_sections(study: Study, data: Path | None, problems: Problems) -> Iter
                     if replicates := job.analysis.options.bootstrap:
                         rows.append(("bootstrap", "fitting resampled cases", counted(replicates, "replicate")))
                     yield Section(f"Stages of {name}", rows=rows)
-    rows = [("Analyses", str(len(labels))), ("Stages saved by sharing", str(saved))]
+    totals = [("Analyses", str(len(labels))), ("Stages saved by sharing", str(saved))]
     yield Section(
-        study.title, rows=[*rows, ("Comparisons", str(len(study.comparisons) * len(labels) // len(study.models)))]
+        study.title, rows=[*totals, ("Comparisons", str(len(study.comparisons) * len(labels) // len(study.models)))]
     )
 
 

@@ -67,7 +67,7 @@ def _stated_values(model: Model, analysis: Analysis, means: Floats, covariances:
     if unknown := [model.describe(keys[column]) for column in np.flatnonzero(np.isnan(free)).tolist()]:
         raise SpecError(
             f"To draw data, the spec must give a value for {listing(unknown)}.",
-            f"Add lines such as: fix {unknown[0]} = 0.5\nOr fit the spec with `--json`, and draw from the saved result.",
+            f"Add lines such as: fix {unknown[0]} = 0.5\nOr fit the spec, and draw from the saved result.",
         )
     return free
 

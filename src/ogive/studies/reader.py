@@ -13,7 +13,7 @@ from ogive.studies import limits
 
 _KEYS = ("title", "data", "common", "models", "estimators", "compare", "simulate")
 _SIMULATION_KEYS = ("populations", "cases", "replicates", "seed", "alpha")
-_PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ["str", "int", "float", "bool", "null", "timestamp", "value", "map", "seq"]}
+_PLAIN_TYPES = ("str", "int", "float", "bool", "null", "timestamp", "value", "map", "seq")
 _MOST_DEPTH = 20
 
 
@@ -90,7 +90,7 @@ class _Reader:
             raise SpecError(
                 "With its aliases written out, the study is past its size limit.", "Split it.", self.place(node)
             )
-        if node.tag not in _PLAIN_TAGS:
+        if node.tag.removeprefix("tag:yaml.org,2002:") not in _PLAIN_TYPES:
             raise SpecError("A study has no tags or merge keys.", f"Write {wanted}.", self.place(node))
         if not isinstance(node, kind) or not node.value:
             raise SpecError(f"This must be {wanted}.", "Correct it, and check its indentation.", self.place(node))

@@ -23,7 +23,9 @@ def _label(member: Member, **others: Any) -> dict[str, Any]:
     return others | {"model": member.model.name, "estimator": member.estimator and member.estimator.name}
 
 
-def _failure(error: OgiveError) -> dict[str, Any]:
+def _failure(error: OgiveError | MemoryError) -> dict[str, Any]:
+    if isinstance(error, MemoryError):
+        error = OgiveError("There is not enough memory for this analysis.", "Analyse fewer items or rows.")
     return {"error": str(error), "status": error.status}
 
 
@@ -51,10 +53,10 @@ def _run_models(study: Study, data: Any, out: Path | None, scheduler: Any) -> St
                         inputs += job.inputs
                         last[label["model"], label["estimator"]] = result = run_job(job, scheduler, shelf)
                         analyses.append(label | {"result": result})
-            except OgiveError as error:
+            except (OgiveError, MemoryError) as error:
                 last.pop((label["model"], label["estimator"]), None)
                 analyses.append(label | _failure(error))
-        for estimator in [entry.name for entry in study.estimators] or [None]:
+        for estimator in dict.fromkeys(_label(member)["estimator"] for member in everyone):
             for first, second in study.comparisons:
                 test = _comparison(last.get((first, estimator)), last.get((second, estimator)))
                 comparisons.append({"data": name, "estimator": estimator, "first": first, "second": second} | test)

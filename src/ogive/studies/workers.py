@@ -79,7 +79,7 @@ def _adopt(experiments: Sequence[Experiment], parent: int) -> None:
     gc.freeze()
     gc.enable()
     os.environ["OGIVE_PROGRESS"] = "0"
-    sys.stdout = sys.stderr = None
+    sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115  It stays open for as long as the process lives.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
@@ -89,7 +89,7 @@ def _run_adopted(task: Task) -> tuple[int, Batch]:
 
 
 def _may_fork() -> bool:
-    """A fork starts at once, but would inherit the locks that the host program's other threads hold."""
+    """A fork starts at once, but would inherit the locks that any thread but the progress line's may hold."""
     others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
     return sys.platform == "linux" and all(thread.name.endswith("(_watch)") for thread in others)
 
