@@ -76,6 +76,7 @@ def write_data(path, items, rows, categories, factors):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    # Each million rows is the first one shuffled, which changes the test statistic but not the work.
     million = pa.Table.from_pandas(simulate(items, min(rows, 1_000_000), categories, factors))
     with pq.ParquetWriter(path, million.schema) as writer:
         for start in range(0, rows, len(million)):

@@ -74,6 +74,8 @@ class _Reader:
             remedy = "Indent with spaces, close every bracket and quote, and put `|` before a spec's lines."
             is_unclosed = error.context_mark and ("flow" in str(error.context) or "scanning" in str(error.context))
             mark = error.context_mark if is_unclosed else error.problem_mark
+            if "\N{NO-BREAK SPACE}" in self.at(mark).text:
+                remedy = "This line has a no-break space, as text copied from a web page may. Type a plain space."
             raise SpecError(f"This is not YAML: {error.problem}.", remedy, self.at(mark)) from None
         except yaml.reader.ReaderError as error:
             line = self.text.count("\n", 0, error.position)
