@@ -43,7 +43,7 @@ def check_size(path: Path, size: int, limit: int, place: Place | None) -> None:
 def read_bytes(path: Path, limit: int, place: Place | None = None) -> bytes:
     with opened(path, place) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit, place)
-        content = file.read(None if path.is_file() else limit + 1)
+        content = file.read(-1 if path.is_file() else limit + 1)
     check_size(path, len(content), limit, place)
     return content
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ogive.data.columns import blanks_beside
+from ogive.data.columns import blanks_beside, tidy
 from ogive.data.table import Table, pandas_cells
 from ogive.errors import DataError, Place, counted
 from ogive.files import text_blocks
@@ -59,12 +59,23 @@ def _choose_separator(text: str, origin: str) -> tuple[str, list[Row]]:
 
 
 def _header(sample: list[Row], words: Collection[str]) -> int:
-    """The row with most of the spec's words, or else the first that is about as full as any."""
-    wanted = {word.casefold() for word in words}
-    filled = [{cell.strip().casefold() for cell in cells} - {""} for _, cells in sample]
-    sizes = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
-    full = [k for k, size in enumerate(sizes) if 2 * size > max(sizes)] or [0]
-    return max(full[:10], key=lambda k: len(filled[k] & wanted) * (len(filled[k]) >= 0.8 * sizes[k]))
+    """The row with most of the spec's words, or else the first that is about as full as any.
+
+    The words include categories, so a cell that comes again in its column does not count.
+    """
+    wanted = {word.casefold() for word in words if isinstance(tidy(word), str)}
+    rows = [
+        [(column, text) for column, cell in enumerate(cells) if (text := cell.strip().casefold())]
+        for _, cells in sample
+    ]
+    times, most = Counter(chain.from_iterable(rows)), max(map(len, rows))
+    full = [k for k, row in enumerate(rows) if 2 * len(row) > most] or [0]
+
+    def names_in(row: list[tuple[int, str]]) -> int:
+        own = {text for column, text in row if times[column, text] == 1}
+        return len(own & wanted) * (len(own) >= 0.8 * len(row))
+
+    return max(full[:10], key=lambda k: names_in(rows[k]))
 
 
 def named_columns(

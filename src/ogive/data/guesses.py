@@ -50,7 +50,7 @@ class Guess(NamedTuple):
 
 def _far_codes(numbers: Sequence[float]) -> list[float]:
     """Codes such as -9 and 99 that lie beyond a gap at either end of these sorted numbers."""
-    kept, far = list(numbers), []
+    kept, far = list(numbers), list[float]()
     for _ in range(6):
         for rest, ends in (
             (kept[k:], kept[:k]) if low else (kept[:-k], kept[-k:]) for k in (1, 2, 3) for low in (0, 1)

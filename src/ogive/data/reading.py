@@ -115,7 +115,10 @@ def _workbook(path: Path, place: Place | None, columns: Sequence[str], words: Co
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     if not (tops := {name: top for name, rows in sheets.items() if (top := _top(rows))}):
         raise DataError(f"{path} is empty.", "Check that it is the file you meant.", place)
     sheet = _choose_sheet(tops, words, path.name)

@@ -204,7 +204,9 @@ class _Screen:
                 declared.place,
             )
         ordered = reversed(joined) if declared.reverse else joined
-        return Variable(declared.name, "ordinal", tuple(map(tuple, ordered)), declared.missing)
+        # Reversed numbers show in their order, but a report could not tell that words were reversed.
+        sign = -1 if declared.reverse and self.words else 1
+        return Variable(declared.name, "ordinal", tuple(map(tuple, ordered)), declared.missing, sign)
 
     def nominal(self) -> Variable:
         if self.order or self.column.measurements is not None or len(self.values) > limits.CATEGORIES:

@@ -25,7 +25,7 @@ def _sample(record: Record) -> Iterator[str]:
     if design["input"] == "summary":
         yield f"We analysed summary statistics of {variables} from {cases}, with Ogive {record['version']}."
         return
-    yield f"We analysed {variables} ({item_types(record)}) from {cases}, with Ogive {record['version']}."
+    yield f"We analysed {item_types(record)} variables from {cases}, with Ogive {record['version']}."
     if design["left_out"]:
         reasons = listing(f"{counted(count, 'case')} with {reason}" for reason, count in design["left_out"].items())
         yield f"We left out {reasons}."
@@ -136,7 +136,8 @@ def _fit(record: Record) -> Iterator[str]:
         yield f"{by} fit was {'; '.join(figures)}."
     if fit["df"] and fit["rmsea_robust"] is not None and fit["cfi_robust"] is not None:
         source = " (Savalei, 2021)" * ("ordinal" in _types(record))
-        yield f"The robust RMSEA was {decimal(fit['rmsea_robust'])} and the robust CFI {decimal(fit['cfi_robust'])}{source}."
+        rmsea, cfi = decimal(fit["rmsea_robust"]), decimal(fit["cfi_robust"])
+        yield f"The robust RMSEA was {rmsea} and the robust CFI {cfi}{source}."
 
 
 def _extras(record: Record) -> Iterator[str]:
@@ -150,9 +151,12 @@ def _extras(record: Record) -> Iterator[str]:
         )
     if record.get("itemfit"):
         yield "Item fit was tested by S-X2 (Orlando & Thissen, 2000)."
-    if "bootstrap" in record:
-        options = record["analysis"]["options"]
-        yield f"Bootstrap intervals are from {counted(options['bootstrap'], 'resample')} (seed {options['seed']})."
+    if drawn := record.get("bootstrap"):
+        failed = f"; {drawn['failed']:,} failed and were left out" * bool(drawn["failed"])
+        yield (
+            f"Bootstrap intervals are {drawn['level']:.0%} percentile intervals from {drawn['replicates']:,} "
+            f"resamples of the {drawn['resampled']} (seed {drawn['seed']}){failed}."
+        )
 
 
 def methods(record: Record) -> tuple[str, list[str]]:

@@ -3,8 +3,8 @@
 REFERENCES = {
     "Asparouhov & Muthén, 2010": "Asparouhov, T., & Muthén, B. (2010). Simple second order chi-square correction. "
     "Mplus technical appendix.",
-    "Bock & Aitkin, 1981": "Bock, R. D., & Aitkin, M. (1981). Marginal maximum likelihood estimation of item parameters: "
-    "Application of an EM algorithm. Psychometrika, 46, 443-459.",
+    "Bock & Aitkin, 1981": "Bock, R. D., & Aitkin, M. (1981). Marginal maximum likelihood estimation of item "
+    "parameters: Application of an EM algorithm. Psychometrika, 46, 443-459.",
     "Buja & Eyuboglu, 1992": "Buja, A., & Eyuboglu, N. (1992). Remarks on parallel analysis. "
     "Multivariate Behavioral Research, 27, 509-540.",
     "Cai & Monroe, 2014": "Cai, L., & Monroe, S. (2014). A new statistic for evaluating item response theory models "

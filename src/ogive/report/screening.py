@@ -79,8 +79,8 @@ def _sparse_cells(items: Sequence[Variable], counts: Tally) -> Section:
         if sparse[k]
     ]
     note = (
-        f"Of {counted(len(cells), 'table')}, {(empty > 0).sum():,} have an empty cell, and {(sparse > 0).sum():,} a cell "
-        f"with fewer than {SPARSE} people. These are the sparsest."
+        f"Of {counted(len(cells), 'table')}, {(empty > 0).sum():,} have an empty cell, and {(sparse > 0).sum():,} "
+        f"a cell with fewer than {SPARSE} people. These are the sparsest."
     )
     return Section("Sparse cells", ("", "cells", "empty", f"under {SPARSE}"), rows, [note])
 

@@ -24,4 +24,4 @@ def rows_as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 def csv_text(frame: pd.DataFrame) -> str:
     guarded = frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(as_text))
-    return guarded.rename(columns=as_text).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return str(guarded.rename(columns=as_text).to_csv(index=False, float_format="%.6g", lineterminator="\n"))

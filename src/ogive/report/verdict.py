@@ -44,13 +44,10 @@ def _of_fit(fit: Record) -> Verdict:
         detail += f" Past the usual cut-offs (RMSEA .06, CFI .95, SRMR .08): {', '.join(misses)}."
     if fit["p"] >= 0.05:
         return Verdict("doubtful" if misses else "good", "The test does not reject the model.", detail)
-    if misses or not figures:
-        return Verdict(
-            "bad",
-            "The test rejects the model, and the misfit is not small." if misses else "The test rejects the model.",
-            detail,
-        )
-    return Verdict("doubtful", "The test rejects exact fit, but the indices are within the usual cut-offs.", detail)
+    if len(misses) == len(figures):
+        return Verdict("bad", f"The test rejects the model{', and so do the indices' * bool(misses)}.", detail)
+    rest = "and not every index is within its cut-off" if misses else "but the indices are within the usual cut-offs"
+    return Verdict("bad" if len(misses) > 1 else "doubtful", f"The test rejects exact fit, {rest}.", detail)
 
 
 def verdict(record: Record) -> Verdict:
@@ -69,5 +66,7 @@ def verdict(record: Record) -> Verdict:
     if failed := [step["name"] for step in record["steps"] if step["holds"] is False]:
         headline = f"Invariance holds up to the {record['invariance']} level, and fails at {failed[0]}."
         tone = "doubtful" if found.tone == "good" else found.tone
-        return Verdict(tone, headline, f"At the {record['invariance']} level: {found.headline} {found.detail}")
+        return Verdict(
+            tone, headline, f"The rest is for the {record['invariance']} level. {found.headline} {found.detail}"
+        )
     return found

@@ -1,5 +1,6 @@
 """A result's figures, one at a time."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,8 +44,12 @@ class Plots:
         self._record, self._reported = record, reported
 
     def __call__(self) -> dict[str, Figure]:
-        """Every figure of the report, under its title."""
-        return {picture.title: picture.figure for picture in pictures(illustrated(self._record, self._reported))}
+        """Every figure of the report, under its title. One that runs over several pages has their numbers."""
+        figures, seen = {}, Counter[str]()
+        for picture in pictures(illustrated(self._record, self._reported)):
+            seen[title := picture.title.removesuffix(" (continued)")] += 1
+            figures[title if seen[title] == 1 else f"{title} ({seen[title]})"] = picture.figure
+        return figures
 
     def _group(self, group: object) -> str | None:
         labels = [own["group"] for own in self._reported["groups"]]
@@ -53,7 +58,9 @@ class Plots:
         return canvas.first_group(self._reported) if group is None else str(group)
 
     def paths(self, group: object = None) -> Figure:
-        return _only(diagram.paths(self._reported, self._group(group)), "path diagram", "loadings or regressions")
+        return _only(
+            diagram.paths(self._reported, self._group(group), is_paged=False), "path diagram", "loadings or regressions"
+        )
 
     def loadings(self) -> Figure:
         return _only(grids.loadings(self._reported, is_paged=False), "loadings", "a factor")

@@ -54,8 +54,8 @@ def inches(name: str, size: float = 8) -> float:
 
 def write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
     """A user's text is never read as mathematics."""
-    style = {"size": 8, "color": INK, "va": "center", "family": _fonts()} | style
-    axes.text(x, y, printable(text), parse_math=False, usetex=False, **style)
+    usual: dict[str, Any] = {"size": 8, "color": INK, "va": "center", "family": _fonts()}
+    axes.text(x, y, printable(text), parse_math=False, usetex=False, **usual | style)
 
 
 def legend(axes: Axes, handles: list[Any], names: list[str], **style: Any) -> None:

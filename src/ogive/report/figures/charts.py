@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from ogive.report.figures.canvas import COLOURS, FAINT, RULE, Picture, chart, legend, shortened, write
 from ogive.report.figures.grids import Line, interval_figure, shown_groups
@@ -69,13 +70,14 @@ def stimulus_map(record: Record, group: str | None) -> Iterator[Picture]:
     axes.axhline(0, color=RULE, linewidth=0.8)
     axes.axvline(0, color=RULE, linewidth=0.8)
     axes.scatter(*points.T, color=COLOURS[0], zorder=3)
+    beside = offset_copy(axes.transData, figure, x=0.07)
     for row, (x, y) in zip(rows, points, strict=True):
         if math.isfinite(x + y):
-            write(axes, x, y, f"  {shortened(row['name'])}", size=9)
+            write(axes, x, y, shortened(row["name"]), size=9, transform=beside)
     axes.set(xlabel="dimension 1", ylabel="scale value" if is_flat else "dimension 2")
     axes.margins(0.15)
     axes.tick_params(color=FAINT)
     if not is_flat:
         axes.set_aspect("equal", "datalim")
-    caption = "Stimuli that lie close together are liked by the same people."
+    caption = f"Stimuli that lie close together{' from left to right' * is_flat} are liked by the same people."
     yield Picture(titled("Map of the stimuli", group), caption, figure)

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ogive.arrays import Floats
@@ -24,8 +25,8 @@ class _Panel:
     def __init__(self, axes: Axes, number: int, columns: int, pitch: float, top: float) -> None:
         row, column = divmod(number, columns)
         self.axes, self.top, self.is_first = axes, top, column == 0
-        self.width, self.height = (WIDTH - 0.4) / columns - 0.15, pitch - 0.55
-        self.left, self.bottom = 0.4 + column * (self.width + 0.15), pitch * (row + 1) - 0.25
+        self.width, self.height = (WIDTH - 0.55) / columns - 0.15, pitch - 0.55
+        self.left, self.bottom = 0.55 + column * (self.width + 0.15), pitch * (row + 1) - 0.25
 
     def points(self, theta: Floats, values: Floats) -> Floats:
         return np.column_stack(
@@ -37,9 +38,9 @@ class _Panel:
         rules += [self.points(np.array([0, 0]), np.array([0, self.top]))]
         self.axes.add_collection(LineCollection(rules, colors=RULE, linewidths=0.6), autolim=False)
         write(self.axes, self.left, self.bottom - self.height - 0.14, shortened(title, int(self.width * 14.5)))
-        for tick in (-3, 0, 3):
-            x = self.left + self.width * (tick + 4) / 8
-            write(self.axes, x, self.bottom + 0.1, str(tick), ha="center", size=6.5, color=FAINT)
+        for theta in (-3, 0, 3):
+            x = self.left + self.width * (theta + 4) / 8
+            write(self.axes, x, self.bottom + 0.1, str(theta), ha="center", size=6.5, color=FAINT)
         for tick in ticks if self.is_first else ():
             y = self.bottom - self.height * tick / self.top
             write(self.axes, self.left - 0.05, y, f"{tick:.3g}", ha="right", size=6.5, color=FAINT)
@@ -49,10 +50,17 @@ class _Panel:
         self.axes.add_collection(LineCollection(lines, colors=list(colours), linewidths=width), autolim=False)
 
 
+def _labelled_sheet(height: float, upwards: str) -> tuple[Figure, Axes]:
+    figure, axes = sheet(WIDTH, height + 0.15)
+    write(axes, WIDTH / 2 + 0.2, height + 0.04, "theta", ha="center", color=FAINT)
+    write(axes, 0.1, height / 2, upwards, ha="center", rotation=90, color=FAINT)
+    return figure, axes
+
+
 def _draw_item(panel: _Panel, curve: Record, title: str) -> None:
     """A binary item needs only the curve of its higher category."""
     chances, names = np.array(curve["chances"], float), curve["categories"]
-    colours = colormaps["viridis"](np.linspace(0, 0.85, len(chances)))
+    colours = colormaps["viridis"](np.linspace(0, 0.75, len(chances)))
     if len(chances) == 2:
         chances, names, colours = chances[1:], names[1:], colormaps["viridis"]([0.35])
     panel.frame(title, (0, 0.5, 1))
@@ -75,7 +83,7 @@ def responses(curves: Sequence[Record], group: str | None, is_paged: bool = True
     caption += f" The first {_MOST_PANELS} are drawn." * (len(curves) > _MOST_PANELS)
     for start in range(0, min(len(curves), _MOST_PANELS), each):
         own = curves[start : start + each]
-        figure, axes = sheet(WIDTH, 1.45 * math.ceil(len(own) / columns))
+        figure, axes = _labelled_sheet(1.45 * math.ceil(len(own) / columns), "probability")
         for number, curve in enumerate(own):
             title = f"{curve['item']} ({curve['factor']})" if has_several else curve["item"]
             _draw_item(_Panel(axes, number, columns, 1.45, 1), curve, title)
@@ -92,7 +100,7 @@ def information(curves: Sequence[Record], group: str | None) -> Iterator[Picture
     ticks = list(MaxNLocator(4).tick_values(0, max(total.max() for total in totals.values()) or 1))
     columns = min(len(totals), 3 if len(totals) <= 9 else 5)
     pitch = 2.6 if columns == 1 else 2.1 if columns <= 3 else 1.45
-    figure, axes = sheet(WIDTH, pitch * math.ceil(len(totals) / columns))
+    figure, axes = _labelled_sheet(pitch * math.ceil(len(totals) / columns), "information")
     for number, (factor, own) in enumerate(by_factor.items()):
         panel = _Panel(axes, number, columns, pitch, ticks[-1])
         panel.frame(factor, ticks)

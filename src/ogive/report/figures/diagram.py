@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection, PathCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
 from matplotlib.path import Path
 
@@ -14,7 +15,8 @@ from ogive.report.preferences import without_design
 from ogive.report.section import Record, titled
 
 _SLOT, _GAP, _HEAD, _RUN = 0.14, 0.05, 0.06, 0.45
-_MOST_ARCS, _MOST_ARROWS = 15, 1_500
+_LONGEST_BEND = 1.85
+_MOST_ARCS, _MOST_ARROWS, _NODES_ON_A_PAGE = 15, 1_500, 45
 
 
 class Link(NamedTuple):
@@ -60,9 +62,14 @@ def _place(arrows: list[Link], factors: set[str], left: float) -> dict[str, Node
         outgoing[arrow.source].append(arrow.target)
     ranks = {name: rank for rank, name in enumerate(outgoing)}
 
+    def is_nested(name: str) -> bool:
+        smallest, *others = sorted((set(outgoing[own.source]) for own in incoming[name]), key=len)
+        return all(smallest < other for other in others)
+
     def home(name: str) -> int:
-        """An item stands with the most specific of its factors."""
-        return ranks[min(incoming[name], key=lambda own: (len(outgoing[own.source]), -abs(own.value))).source]
+        """An item stands with its specific factor in a bifactor model, and otherwise with its strongest."""
+        sources = sorted(incoming[name], key=lambda own: (len(outgoing[own.source]) * is_nested(name), -abs(own.value)))
+        return ranks[next((own for own in sources if own.source in factors), sources[0]).source]
 
     columns = [[name for name, own in depths.items() if own == depth] for depth in range(max(depths.values()) + 1)]
     widths = [max((inches(shortened(name)) for name in names), default=0) * 1.1 + 0.3 for names in columns]
@@ -94,8 +101,8 @@ def _draw_arrows(axes: Axes, arrows: list[Link], nodes: dict[str, Node]) -> list
         for slot, arrow in enumerate(own):
             source, target = nodes[arrow.source], nodes[name]
             start, end = source.x + source.width / 2, target.x - target.width / 2
-            y, bend = target.y + _SLOT * (slot - (len(own) - 1) / 2), (start + end - _RUN) / 2
-            points = [(start, source.y), (bend, source.y), (bend, y), (end - _RUN - 0.1, y), (end - _HEAD, y)]
+            y, bend = target.y + _SLOT * (slot - (len(own) - 1) / 2), start + min(end - _RUN - start, _LONGEST_BEND) / 2
+            points = [(start, source.y), (bend, source.y), (bend, y), (2 * bend - start - 0.1, y), (end - _HEAD, y)]
             lines.append(Path(points, [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO]))
             colour = COLOURS[arrow.value < 0]
             styles.append((colour, 0.3 + 1.1 * min(abs(arrow.value), 1), "-" if arrow.is_free else "--"))
@@ -128,18 +135,7 @@ def _draw_arcs(axes: Axes, arcs: list[Link], nodes: dict[str, Node], height: flo
     return heads
 
 
-def paths(record: Record, group: str | None) -> Iterator[Picture]:
-    record = without_design(record)
-    if not 0 < len(arrows := _links(record, group, ("loading", "path"))) <= _MOST_ARROWS:
-        return
-    factors, joined = set(record["analysis"]["model"]["factors"]), {name for arrow in arrows for name in arrow[:2]}
-    arcs = [arc for arc in _links(record, group, ("covariance",)) if joined.issuperset(arc[:2])]
-    caption = "Standardised estimates. Ovals are factors, and a dashed arrow is fixed."
-    if "exploration" in record:
-        caption += f" Only loadings of {SALIENT} or more in size are drawn."
-    if len(arcs) > _MOST_ARCS:
-        caption += f" The {len(arcs):,} covariances are in the tables."
-        arcs = []
+def _diagram(arrows: list[Link], arcs: list[Link], factors: set[str]) -> Figure:
     margin = 1.15 if arcs else 0.2
     nodes = _place(arrows, factors, margin)
     width = max(node.x + node.width / 2 for node in nodes.values()) + margin
@@ -154,4 +150,38 @@ def paths(record: Record, group: str | None) -> Iterator[Picture]:
             shapes.append(Rectangle(corner, wide, high, facecolor="white", edgecolor=FAINT, linewidth=0.6))
         write(axes, x, y, shortened(name), ha="center")
     axes.add_collection(PatchCollection(shapes, match_original=True, zorder=2))
-    yield Picture(titled("Path diagram", group), caption, figure)
+    return figure
+
+
+def _pages(arrows: list[Link], arcs: list[Link]) -> Iterator[set[str]]:
+    """The variables on each page. Those that any line joins stay together."""
+    parts = {name: {name} for arrow in arrows for name in arrow[:2]}
+    for link in (*arrows, *arcs):
+        if parts[link.source] is not parts[link.target]:
+            joined = parts[link.source] | parts[link.target]
+            parts |= dict.fromkeys(joined, joined)
+    page: set[str] = set()
+    for part in {id(part): part for part in parts.values()}.values():
+        if page and len(page) + len(part) > _NODES_ON_A_PAGE:
+            yield page
+            page = set()
+        page |= part
+    yield page
+
+
+def paths(record: Record, group: str | None, is_paged: bool = True) -> Iterator[Picture]:
+    record = without_design(record)
+    if not 0 < len(arrows := _links(record, group, ("loading", "path"))) <= _MOST_ARROWS:
+        return
+    factors, joined = set(record["analysis"]["model"]["factors"]), {name for arrow in arrows for name in arrow[:2]}
+    arcs = [arc for arc in _links(record, group, ("covariance",)) if joined.issuperset(arc[:2])]
+    caption = "Standardised estimates. Ovals are factors, and a dashed arrow is fixed."
+    if "exploration" in record:
+        caption += f" Only loadings of {SALIENT} or more in size are drawn."
+    if len(arcs) > _MOST_ARCS or (arcs and is_paged and len(joined) > 2 * _NODES_ON_A_PAGE):
+        caption += " Covariances are in the tables."
+        arcs = []
+    for number, page in enumerate(_pages(arrows, arcs) if is_paged else [joined]):
+        own_arrows, own_arcs = ([link for link in links if link.source in page] for links in (arrows, arcs))
+        title = titled("Path diagram", group) + " (continued)" * bool(number)
+        yield Picture(title, caption, _diagram(own_arrows, own_arcs, factors))

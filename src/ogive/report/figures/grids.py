@@ -84,7 +84,7 @@ def loadings(record: Record, is_paged: bool = True) -> Iterator[Picture]:
         is_shown = row["kind"] == "loading" and value and row["group"] in groups
         if is_shown and ("exploration" not in record or abs(value) >= SALIENT):
             half, absent = Z_95 * (row["standardized_se"] or 0), dict.fromkeys(groups, (math.nan,) * 3)
-            own = found.setdefault(row["from"], {}).setdefault(row["to"], absent)  # type: ignore[arg-type]
+            own = found.setdefault(row["from"], {}).setdefault(row["to"], absent)
             own[row["group"]] = (value, value - half, value + half)
     lines: list[Line] = [line for factor, items in found.items() for line in [(factor, {}), *items.items()]]
     caption = "Standardised loadings" + (", with 95% intervals." if record["errors"] != "none" else ".") + remark
