@@ -24,7 +24,8 @@ suppressMessages({library(lavaan); library(jsonlite)})
 folder <- commandArgs(TRUE)[1]
 minima <- sapply(fromJSON(file.path(folder, "problems.json"), simplifyVector = FALSE), function(own) tryCatch({
   d <- read.csv(text = own$data)
-  capture.output(fit <- suppressWarnings(cfa(own$model, d, ordered = TRUE, std.lv = TRUE, missing = own$missing, baseline = FALSE)))
+  capture.output(fit <- suppressWarnings(
+    cfa(own$model, d, ordered = TRUE, std.lv = TRUE, missing = own$missing, baseline = FALSE)))
   if (lavInspect(fit, "converged") && !anyNA(fit@ParTable$se)) fit@test[[1]]$stat else NA
 }, error = function(e) NA))
 writeLines(toJSON(minima, digits = NA, na = "null"), file.path(folder, "minima.json"))
@@ -66,11 +67,7 @@ def judge(seed, theirs):
     try:
         result = fit(frame, model)
     except ogive.OgiveError as error:
-        cause = (
-            "not identified"
-            if isinstance(error, ogive.FitError)
-            else "refused (a constant item or a perfect correlation)"
-        )
+        cause = "not identified" if isinstance(error, ogive.FitError) else "refuses the data"
         yield f"Ogive: {cause}; lavaan {'fails' if theirs is None else 'gives a result'}"
         return
     result.summary()

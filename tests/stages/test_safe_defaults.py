@@ -128,3 +128,7 @@ def test_a_bound_that_holds_is_reported(frame):
     assert codes(result) == ["at-bound"]
     for column in ("estimate", "se"):
         assert result.parameters[column].tolist() == approx(fixed.parameters[column].tolist(), abs=1e-6, nan_ok=True)
+
+
+def test_few_clusters_bring_a_warning(frame):
+    assert codes(ogive.fit(ONE_FACTOR + "\ncluster school", frame.assign(school=frame.index % 8))) == ["few-clusters"]

@@ -105,6 +105,35 @@ class Metric(NamedTuple):
     thresholds: tuple[float, ...] = ()
 
 
+class Exploration(NamedTuple):
+    """The model has the largest of the `counts` of factors. `target` has a row for each item, with None for no target."""
+
+    counts: tuple[int, ...]
+    rotation: str
+    is_orthogonal: bool
+    target: tuple[tuple[float | None, ...], ...] = ()
+
+
+class Pair(NamedTuple):
+    """An item whose higher answers favour the `first` stimulus."""
+
+    name: str
+    first: str
+    second: str
+
+
+class Preference(NamedTuple):
+    """`kind` is `pairs` or `ranks`. Ranks have their own `missing` codes, and make some statistics `redundant`."""
+
+    kind: str
+    stimuli: tuple[str, ...]
+    model: str
+    dimensions: tuple[str, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+    missing: tuple[Value, ...] = ()
+    redundant: int = 0
+
+
 class Level(NamedTuple):
     """One of the invariance steps: its model, or the reason why it cannot be tested."""
 
@@ -115,7 +144,7 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """With `levels`, `model` is the first of them. With no model, the run ends at the correlations."""
+    """With `levels`, `model` is the first of them, and in a result the one reported. With no model, the run ends at the correlations."""
 
     items: tuple[Variable, ...]
     covariates: tuple[Variable, ...] = ()
@@ -129,6 +158,17 @@ class Analysis:
     has_means: bool = True
     steps: tuple[Step, ...] = ()
     metrics: tuple[Metric, ...] = ()
+    exploration: Exploration | None = None
+    preference: Preference | None = None
+
+    @property
+    def is_ranking(self) -> bool:
+        return self.preference is not None and self.preference.kind == "ranks"
+
+    @property
+    def redundant(self) -> int:
+        """How many of all the groups' statistics follow from the others."""
+        return self.preference.redundant * len(self.design.groups) if self.preference else 0
 
     @cached_property
     def is_continuous(self) -> bool:

@@ -53,7 +53,7 @@ class Factoring(NamedTuple):
         return self.general + self.specific
 
     def describe(self) -> str:
-        grid = "adaptive quasi-Monte Carlo" if self.rule == "sampled" else "adaptive Gauss-Hermite quadrature"
+        grid = "an adaptive spherical-radial rule" if self.rule == "sampled" else "adaptive Gauss-Hermite quadrature"
         text = f"{grid} in {counted(len(self.general) + bool(self.specific), 'dimension')}"
         if len(self.specific) > 1:
             return f"{text}, with {listing(self.specific, 4)} each summed alone"
@@ -63,7 +63,7 @@ class Factoring(NamedTuple):
 def _equations(model: Model, group: int, replaced: set[str]) -> tuple[dict[str, list[Part]], list[str]]:
     direct: dict[str, list[Part]] = {name: [] for name in (*model.factors, *model.observed)}
     for row, entry in enumerate(model.parameters):
-        if entry.key.group == group and entry.key.kind in ("path", "mean") and not entry.is_zero:
+        if entry.key.group == group and (entry.key.kind == "mean" or (entry.key.kind == "path" and not entry.is_zero)):
             direct[entry.key.target].append(Part(entry.key.source, (row,)))
     graph = {name: [part.variable for part in parts if part.variable in direct] for name, parts in direct.items()}
     try:
@@ -115,8 +115,10 @@ def _specifics(chains: list[list[str]], variables: dict[str, list[str]]) -> Iter
     terms = {
         chain[0]: {term for term, own in variables.items() if chain[0] in own} for chain in chains if len(chain) == 1
     }
-    taken: set[str] = set()
-    for name in sorted(terms, key=lambda name: len(terms[name])):
+    dimensions, taken = {name for chain in chains for name in chain}, set[str]()
+    for name in sorted(
+        terms, key=lambda name: len({other for term in terms[name] for other in variables[term]} & dimensions)
+    ):
         if taken.isdisjoint(terms[name]):
             taken |= terms[name]
             yield name
@@ -131,6 +133,12 @@ def _blocks(general: Sequence[str], specific: Sequence[str], variables: dict[str
         own = shared[name] if name else axes[term]
         blocks[tuple(sorted(own) if rule == "separate" else range(max(own, default=-1) + 1)), name].append(term)
     return [Block(tuple(terms), *key) for key, terms in blocks.items()]
+
+
+def _rule(general: int, has_specific: bool, factors_per_item: float) -> str:
+    if not has_specific and 1 < general <= 5 and factors_per_item < 1.5:
+        return "separate"
+    return "joint" if general + has_specific <= 4 else "sampled"
 
 
 def factorise(model: Model, group: int, items: Sequence[Variable]) -> Factoring:
@@ -153,12 +161,9 @@ def factorise(model: Model, group: int, items: Sequence[Variable]) -> Factoring:
         name: variables_of(chain[: k + 1], chain[: k + 1]) for chain in chains for k, name in enumerate(chain)
     }
     specific = list(_specifics(chains, variables))
-    if len(specific) == 1 and len(dimensions) > 2:
+    if len(dimensions) > 2 * len(specific) and len(specific) < 3:  # They would save too little.
         specific = []
     general = [name for name in dimensions if name not in specific]
-    if not specific and 1 < len(general) <= 5 and sum(counts) < 1.5 * len(counts):
-        rule = "separate"
-    else:
-        rule = "joint" if len(general) + bool(specific) <= 4 else "sampled"
+    rule = _rule(len(general), bool(specific), sum(counts) / len(counts))
     blocks = _blocks(general, specific, variables, rule)
     return Factoring(tuple(general), tuple(specific), equations, chains, variables, blocks, rule)

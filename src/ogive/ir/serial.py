@@ -3,7 +3,19 @@
 from dataclasses import fields
 from typing import Any
 
-from ogive.ir.analysis import Analysis, Design, Level, Metric, Options, Output, Step, Variable
+from ogive.ir.analysis import (
+    Analysis,
+    Design,
+    Exploration,
+    Level,
+    Metric,
+    Options,
+    Output,
+    Pair,
+    Preference,
+    Step,
+    Variable,
+)
 from ogive.ir.model import Definition, Expression, Key, Model, Operation, Parameter
 
 
@@ -77,5 +89,7 @@ def analysis_from_plain(plain: dict[str, Any]) -> Analysis:
             outputs=reader(Output),
             steps=reader(Step, expression=_expression),
             metrics=reader(Metric),
+            exploration=reader(Exploration),
+            preference=reader(Preference, pairs=reader(Pair)),
         )
     )

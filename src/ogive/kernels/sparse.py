@@ -29,11 +29,12 @@ def add_cross(starts: Ints, columns: Ints, values: Floats, dense: Floats, out: F
 def quadratic_forms(columns: Ints, values: Floats, matrix: Floats, out: Floats) -> None:
     """out[r] = a' matrix a, where a has `values[r]` in `columns[r]`. A zero value never touches the matrix."""
     for row in range(len(out)):
-        total = 0.0
+        total = size = 0.0
         for first in range(columns.shape[1]):
             if values[row, first] != 0:
                 for second in range(columns.shape[1]):
                     if values[row, second] != 0:
                         entry = matrix[columns[row, first], columns[row, second]]
                         total += values[row, first] * values[row, second] * entry
-        out[row] = total
+                        size += abs(values[row, first] * values[row, second] * entry)
+        out[row] = 0.0 if total < 1e-13 * size else total  # Slopes may cancel, as in a variance standardised to 1.

@@ -15,17 +15,29 @@ from ogive.ir.model import Model
 from ogive.language import invariance
 from ogive.language.declarations import check_shapes
 from ogive.language.draft import Setup
+from ogive.language.explore import check_exploration, read_exploration
 from ogive.language.lowering import lower
 from ogive.language.nodes import Listing, Pattern, Statement, Text
 from ogive.language.options import outputs, read_choices, settle_options, with_links
 from ogive.language.parser import parse
+from ogive.language.preferences import margin_names, read_preference
 from ogive.language.preparation import read_metrics
 from ogive.language.scope import new_names
-from ogive.language.sources import bind_summary, bind_table
+from ogive.language.sources import Bound, bind_summary, bind_table
 from ogive.language.spec import Spec
 
-_MODEL = ("factor", "pattern", "regress", "free", "fix", "equal")
-_ABOUT_A_MODEL = ("start", "bound", "orthogonal", "define", "constrain", "parameter", "invariance", "bootstrap")
+_MODEL = ("factor", "pattern", "regress", "free", "fix", "equal", "explore", "pairs", "ranks")
+_ABOUT_A_MODEL = (
+    "start",
+    "bound",
+    "orthogonal",
+    "define",
+    "constrain",
+    "parameter",
+    "invariance",
+    "bootstrap",
+    "report",
+)
 
 
 def compile_spec(text: str, file: str = "spec", folder: Path = Path(), data: Any = None) -> Job:
@@ -43,27 +55,11 @@ def compile_statements(
     """`restate` gives the model's final statements, for a dialect whose defaults depend on the data."""
     spec, problems = Spec(statements), Problems()
     check_shapes(spec, problems)
+    check_exploration(spec, problems)
     problems.raise_any()
     choices = read_choices(spec, problems)
-    factors = _factors(spec, problems)
-    if not spec.having(*_MODEL):
-        for statement in spec.having(*_ABOUT_A_MODEL):
-            problems.add(
-                f"`{statement.keyword}` needs a model.", "Add one, such as: factor f: y1 - y5", statement.place
-            )
-        for word in (
-            word for each in spec.all(Listing, "report") for word in each.words if word.text.lower() != "dimensions"
-        ):
-            problems.add(f"`report {word.text}` needs a model.", "Add one, such as: factor f: y1 - y5", word.place)
-    if given := spec.having(*STATISTICS, "cases"):
-        if data is not None:
-            problems.add(
-                "The spec gives summary statistics, and data were passed too.", "Keep one of the two.", given[0].place
-            )
-        bound = bind_summary(spec, factors, folder, problems)
-    else:
-        bound = bind_table(spec, factors, folder, data, choices.deletion or "pairwise", problems)
-    title = spec.one(Text, "title")
+    _check_needs_of_a_model(spec, problems)
+    bound, title = _bind(spec, folder, data, choices.deletion or "pairwise", problems), spec.one(Text, "title")
     analysis = replace(bound.analysis, options=settle_options(spec, choices, bound.analysis, bound.source))
     analysis = with_links(analysis, choices.link)
     layout = Layout.of(analysis)
@@ -72,11 +68,42 @@ def compile_statements(
     if spec.having(*_MODEL):
         extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))
         setup = Setup(analysis, layout, bound.scope, extras)
+        if analysis.preference:
+            is_declared = any(each.values for each in spec.all(Listing, "binary", "ordinal"))
+            setup = replace(setup, extras=extras + margin_names(setup, is_declared))
         analysis = _with_models(Spec(restate(setup)) if restate else spec, setup, choices.parameterization)
     elif analysis.options.estimator == "mml":
         raise SpecError("Nominal items and marginal likelihood need a model.", "Add one, such as: factor f: y1 - y5")
     notices = (*bound.notices, *_unanchored_equalities(analysis))
     return Job(analysis, layout, bound.source, text, folder, tuple(bound.inputs), notices, bound.remarks)
+
+
+def _check_needs_of_a_model(spec: Spec, problems: Problems) -> None:
+    remedy = "Add one, such as: factor f: y1 - y5"
+    for statement in () if spec.having(*_MODEL) else spec.having(*_ABOUT_A_MODEL):
+        words = statement.words if isinstance(statement, Listing) else ()
+        if statement.keyword != "report" or any(word.text.lower() != "dimensions" for word in words):
+            problems.add(f"This `{statement.keyword}` needs a model.", remedy, statement.place)
+
+
+def _bind(spec: Spec, folder: Path, data: Any, deletion: str, problems: Problems) -> Bound:
+    """An exploration's factors are named after its items are known."""
+    preference, stated = read_preference(spec, problems), spec.without("free") if spec.having("explore") else spec
+    factors = list(
+        dict.fromkeys([*(preference.stimuli + preference.dimensions if preference else ()), *_factors(spec, problems)])
+    )
+    if given := spec.having(*STATISTICS, "cases"):
+        if data is not None:
+            cause = "The spec gives summary statistics, and data were passed too."
+            problems.add(cause, "Keep one of the two.", given[0].place)
+        bound = bind_summary(stated, factors, folder, problems)
+    else:
+        bound = bind_table(stated, factors, folder, data, deletion, problems, preference)
+    if not spec.having("explore"):
+        return bound
+    exploration, names = read_exploration(spec, bound.scope, [item.name for item in bound.analysis.items])
+    bound.scope.factors = dict.fromkeys(names)
+    return bound._replace(analysis=replace(bound.analysis, exploration=exploration))
 
 
 def _factors(spec: Spec, problems: Problems) -> list[str]:
@@ -91,12 +118,11 @@ def _factors(spec: Spec, problems: Problems) -> list[str]:
 
 
 def _with_models(spec: Spec, setup: Setup, parameterization: str | None) -> Analysis:
-    wanted = invariance.requested(spec, setup)
+    wanted = None if setup.analysis.preference else invariance.requested(spec, setup)
+    is_always_theta = setup.analysis.options.estimator == "mml" or setup.analysis.preference is not None
 
     def model_at(level: str | None) -> Model:
-        needs_theta = (
-            level == "residuals" and bool(setup.threshold_counts)
-        ) or setup.analysis.options.estimator == "mml"
+        needs_theta = (level == "residuals" and bool(setup.threshold_counts)) or is_always_theta
         asked = wanted._replace(level=level) if wanted and level else None
         return lower(spec, setup, "theta" if needs_theta else parameterization or "delta", asked)
 

@@ -1,7 +1,7 @@
 """The statements about the data: which columns are analysed, in what roles, and how they are coded."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ogive.data.columns import folded
@@ -147,9 +147,12 @@ def _mentions(spec: Spec, scope: Scope, problems: Problems) -> tuple[dict[str, P
     return predicting, modelled
 
 
-def roles(spec: Spec, scope: Scope, design: dict[str, str], problems: Problems, has_rows: bool) -> Roles:
+def roles(
+    spec: Spec, scope: Scope, design: dict[str, str], problems: Problems, has_rows: bool, pairs: Sequence[str] = ()
+) -> Roles:
     """Covariates are the observed variables that only predict."""
     predicting, modelled = _mentions(spec, scope, problems)
+    modelled |= dict.fromkeys(pairs, spec.statements[0].place) if pairs else {}
     listed: dict[str, Place] = {}
     for statement in spec.all(Listing, "items") if has_rows else ():
         with problems.gathered():

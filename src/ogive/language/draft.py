@@ -25,6 +25,10 @@ class Setup:
     scope: Scope
     extras: tuple[str, ...]
 
+    @property
+    def pair_names(self) -> list[str]:
+        return [pair.name for pair in self.analysis.preference.pairs] if self.analysis.preference else []
+
     @cached_property
     def groups(self) -> tuple[str | None, ...]:
         return self.analysis.design.groups
@@ -115,6 +119,7 @@ class Draft:
         self.setup = setup
         self.entries: dict[Key, Parameter] = {}
         self.stated: dict[Key, Place] = {}
+        self.implied_ties: list[list[Key]] = []
         self._leaders: dict[Key, Key] = {}
 
     def default(self, entry: Parameter) -> None:

@@ -8,14 +8,25 @@ from ogive.ir import limits
 from ogive.ir.model import Key, Model, Parameter, covariance_key
 from ogive.ir.names import written
 from ogive.language.draft import Draft, Setup
+from ogive.language.explore import exploratory_entries
 from ogive.language.formulas import Formulas
 from ogive.language.invariance import Invariance, impose
 from ogive.language.nodes import Listing, Pattern, Reference, Setting
 from ogive.language.nominal import centre_categories
+from ogive.language.preferences import preference_entries
 from ogive.language.scope import group_numbers, new_names
 from ogive.language.spec import Spec
 
 _KIND_ORDER = {"path": 1, "covariance": 2, "threshold": 4, "mean": 5, "scale": 6, "extra": 7}
+
+
+def _implied_entries(draft: Draft) -> None:
+    """What `explore` and `preference` stand for."""
+    setup = draft.setup
+    entries, ties = preference_entries(setup) if setup.analysis.preference else ([], [])
+    for entry in exploratory_entries(setup) if setup.analysis.exploration else entries:
+        draft.default(entry)
+    draft.implied_ties = ties
 
 
 def _shorthand_paths(spec: Spec, draft: Draft, problems: Problems) -> None:
@@ -227,6 +238,7 @@ def in_order(entries: Iterable[Parameter], at: Mapping[str, int]) -> tuple[Param
 def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invariance | None) -> Model:
     problems, draft, is_theta = Problems(), Draft(setup), parameterization == "theta"
     formulas = Formulas(spec, setup)
+    _implied_entries(draft)
     _shorthand_paths(spec, draft, problems)
     equated = _stated_entries(spec, draft, formulas, problems)
     for key, place in (equated | draft.stated).items():
@@ -241,6 +253,8 @@ def lower(spec: Spec, setup: Setup, parameterization: str, invariance: Invarianc
         _default_variables(draft, group, is_theta, len(setup.groups) > 1 and bool(setup.layout.locations.stop))
     for name in setup.extras:
         draft.default(Parameter(Key("extra", "", name), "free"))
+    for keys in draft.implied_ties:
+        draft.tie([key for key in keys if key not in draft.stated])
     if invariance:
         impose(draft, invariance)
     _share(draft)

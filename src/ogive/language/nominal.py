@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import reduce
 
 from ogive.ir.model import Expression, Key, Operation, Parameter
 from ogive.language.draft import Draft
@@ -22,7 +21,9 @@ def centre_categories(draft: Draft, equated: Collection[Key]) -> None:
         last = next((entry for entry in reversed(free) if entry.key not in equated), free[-1])
         twins = [entry for entry in free if entry is last or (entry.shared is not None and entry.shared == last.shared)]
         terms = (e.key if e.status == "free" else e.expression or e.value or 0.0 for e in entries if e not in twins)
-        total: Expression = reduce(lambda left, right: Operation("+", (left, right)), terms, 0.0)
+        total: Expression = 0.0
+        for term in terms:
+            total = Operation("+", (total, term))
         for entry in twins:
             expression = Operation("/", (total, -float(len(twins))))
             draft.entries[entry.key] = entry._replace(status="constrained", shared=None, expression=expression)

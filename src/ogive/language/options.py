@@ -24,9 +24,10 @@ _ESTIMATORS = {
     "ml": "ml",
     "gls": "gls",
     "mml": "mml",
+    "principal": "principal",
 }
 _ROBUST_ML = {"mlm": "robust ml", "mlr": "robust ml"}
-REPORTS = ("residuals", "modifications", "reliability", "itemfit")
+REPORTS = ("residuals", "modifications", "reliability", "itemfit", "dimensions")
 
 
 class Choices(NamedTuple):
@@ -65,6 +66,24 @@ def _place(spec: Spec, keyword: str) -> Place | None:
 def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: str, is_summary: bool) -> None:
     """What only marginal likelihood can do, and what it cannot."""
     nominal = [item.name for item in analysis.items if item.type == "nominal"]
+    if estimator == "principal" and not analysis.exploration:
+        raise SpecError(
+            "Principal factors are for exploring.",
+            "Add `explore 3`, or use `estimator uls`.",
+            _place(spec, "estimator"),
+        )
+    if choices.parameterization == "delta" and (estimator == "mml" or analysis.preference):
+        cause = "Marginal likelihood and preference models are always in the theta parameterization."
+        raise SpecError(cause, "Delete this.", _place(spec, "parameterization"))
+    if analysis.is_ranking and estimator in ("mml", "wls"):
+        cause = f"{estimator.upper()} cannot fit rankings, whose comparisons have no errors and determine one another."
+        raise SpecError(cause, "Use `estimator uls` or `estimator dwls`.", _place(spec, "estimator"))
+    if nominal and "dimensions" in choices.reports:
+        raise SpecError(
+            "Nominal items have no correlations, and so no eigenvalues.", "Delete this.", _place(spec, "report")
+        )
+    if analysis.preference and "reliability" in choices.reports:
+        raise SpecError("Comparisons have no sum score, and so no omega.", "Delete this.", _place(spec, "report"))
     if estimator != "mml":
         needs = {"estimator": nominal, "link": choices.link == "logit", "report": "itemfit" in choices.reports}
         names = {
@@ -79,12 +98,6 @@ def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: s
     if is_summary:
         raise SpecError(
             "Marginal likelihood needs the raw data.", "Give `data`, or use DWLS.", _place(spec, "estimator")
-        )
-    if choices.parameterization == "delta":
-        raise SpecError(
-            "Marginal likelihood is always in the theta parameterization.",
-            "Delete this.",
-            _place(spec, "parameterization"),
         )
     for statement in spec.having("save", "zerocells"):
         raise SpecError(

@@ -255,7 +255,7 @@ def _parse_statement(lines: list[Place]) -> list[Statement]:
         return [nodes.Text("title", place, title[1:-1] if re.fullmatch(r'"[^"]*"', title) else title)]
     codes[0] = " " * (place.column - 1) + keyword + after
     has_block = keyword in STATISTICS or (keyword == "data" and not re.search("[\"']", "".join(codes[:2])))
-    if keyword == "pattern":
+    if keyword in ("pattern", "target"):
         codes[1:] = [_ROW_MARK + code[1:] for code in codes[1:]]
     try:
         parsed: Any = _parser().parse(codes[0] if has_block else "\n".join(codes))

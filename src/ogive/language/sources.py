@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from ogive.data.coding import Coded
 from ogive.data.columns import folded
 from ogive.data.coverage import cover
-from ogive.data.delimited import read_table
 from ogive.data.fortran import parse_format
 from ogive.data.matrices import Sheet
+from ogive.data.reading import read_table
 from ogive.data.records import Records, numeric_table
 from ogive.data.screening import Declaration, screen_covariate, screen_grouping, screen_items
 from ogive.data.summary import STATISTICS, Summary, read_thresholds, summarise
@@ -18,11 +18,12 @@ from ogive.data.transform import transformed, with_missing
 from ogive.errors import DataError, Notice, Place, Problems, SpecError
 from ogive.files import read_text
 from ogive.ir import limits
-from ogive.ir.analysis import Analysis, Design, Variable
+from ogive.ir.analysis import Analysis, Design, Preference, Variable
 from ogive.ir.layout import Layout
 from ogive.ir.model import in_group
 from ogive.language.declarations import DESIGN, declarations, design_columns, distinct_values, roles
 from ogive.language.nodes import Listing, Statistic, Text
+from ogive.language.preferences import bind_preference, identification
 from ogive.language.preparation import PREPARATION, computed_names, read_steps
 from ogive.language.scope import Scope, group_numbers, new_names, values
 from ogive.language.spec import Spec
@@ -36,6 +37,8 @@ _FOR_RAW_DATA = (
     "merge",
     "nominal",
     "deletion",
+    "pairs",
+    "ranks",
     *PREPARATION,
     *DESIGN[:-1],
 )
@@ -102,13 +105,24 @@ def _grouping(spec: Spec, table: Table, declared: Declaration) -> Variable:
     grouping = screen_grouping(table, declared._replace(categories=order, place=statement.place))
     if not order:
         present = set(map(folded, table.column(declared.name).distinct()))
-        grouping = grouping._replace(categories=tuple(c for c in grouping.categories if folded(c[0]) in present))
+        grouping = grouping._replace(categories=tuple(c for c in grouping.categories if present & set(map(folded, c))))
     return grouping
 
 
-def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion: str, problems: Problems) -> Bound:
+def bind_table(
+    spec: Spec,
+    factors: list[str],
+    folder: Path,
+    data: Any,
+    deletion: str,
+    problems: Problems,
+    preference: Preference | None = None,
+) -> Bound:
     with problems.gathered():
-        table, path = _open_table(spec, folder, data)
+        (table, path), doubts = _open_table(spec, folder, data), list[Notice]()
+        if preference:
+            table, preference, doubts = bind_preference(spec, table, preference)
+            spec = spec.without("missing") if preference.kind == "ranks" else spec
         computed = computed_names(spec)
         new = [name for name in computed if not table.find(name)]
         scope = Scope([*table.names, *new], factors, spec.words, table.origin)
@@ -121,7 +135,11 @@ def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion
             problems.add(f"{word.text} is computed, so it has no missing codes.", remedy, word.place)
         declaration = declarations(spec, scope, problems)
         columns = design_columns(spec, scope, problems)
-        items, covariates = roles(spec, scope, columns, problems, has_rows=True)
+        if preference:  # The pairs take the spec's spelling.
+            named = (pair._replace(name=scope.columns[table.find(pair.name)[0]]) for pair in preference.pairs)
+            preference = preference._replace(pairs=tuple(named))
+        pairs = [pair.name for pair in preference.pairs] if preference else []
+        items, covariates = roles(spec, scope, columns, problems, True, pairs)
         steps = with_missing(read_steps(spec, scope), lambda name: declaration(name).missing)
         table = transformed(table, steps)
     problems.raise_any()
@@ -130,8 +148,9 @@ def bind_table(spec: Spec, factors: list[str], folder: Path, data: Any, deletion
     design = Design(**columns, grouping=grouping, deletion=deletion)
     given = tuple(screen_covariate(table, declared(name)) for name in covariates)
     variables, coded, notices = cover(table, screen_items(table, [declared(name) for name in items]), given, design)
-    analysis = Analysis(variables, given, design, data=path.name if path else None, steps=steps)
-    return Bound(analysis, coded, scope, [path] if path else [], notices, table.remarks)
+    analysis = Analysis(variables, given, design, data=path.name if path else None, steps=steps, preference=preference)
+    remarks = (*table.remarks, *([identification(preference)] if preference else []))
+    return Bound(analysis, coded, scope, [path] if path else [], doubts + notices, remarks)
 
 
 def _summary_grouping(spec: Spec, statements: list[Statistic]) -> Variable | None:

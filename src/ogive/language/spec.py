@@ -30,6 +30,9 @@ class Spec:
         found = [statement for keyword in keywords for statement in self._by_keyword.get(keyword, ())]
         return sorted(found, key=lambda statement: statement.place.line) if len(found) > 1 else found
 
+    def without(self, *keywords: str) -> "Spec":
+        return Spec([statement for statement in self.statements if statement.keyword not in keywords])
+
     def all(self, kind: type[S], *keywords: str) -> list[S]:
         return [statement for statement in self.having(*keywords) if isinstance(statement, kind)]
 

@@ -116,6 +116,12 @@ class Dual:
         slopes = np.bincount(places.ravel(), self.slopes.ravel(), len(columns)).astype(float)
         return Dual(self.values.sum(keepdims=True), columns[None], slopes[None])
 
+    def matrix(self, size: int) -> Floats:
+        """The derivatives for all `size` parameters, with a row for each figure."""
+        out = np.zeros((len(self.values), size))
+        np.add.at(out, (np.arange(len(out))[:, None], self.columns), self.slopes)
+        return out
+
     def standard_errors(self, covariance: Floats | None) -> Floats:
         """The delta method. A figure that does not exist, or that no free parameter moves, has none."""
         variances = np.zeros(len(self.values))
@@ -123,8 +129,7 @@ class Dual:
             quadratic_forms(
                 np.ascontiguousarray(self.columns), np.ascontiguousarray(self.slopes), covariance, variances
             )
-        # Rounding leaves a trace where slopes cancel, as in a standardised variance that is always 1.
-        real = np.isfinite(self.values) & (variances > 1e-20 * self.values**2)
+        real = np.isfinite(self.values) & (variances > 1e-24 * self.values**2)
         return np.sqrt(np.where(real, variances, np.nan))
 
 

@@ -49,3 +49,18 @@ def null_share(matrix: Floats) -> Floats:
     """How much each variable takes part in the directions in which the matrix is singular, from 0 to 1."""
     values, vectors = np.linalg.eigh(np.nan_to_num(standardised(matrix)[0]))
     return np.asarray((vectors[:, values <= max(values[0], 100 * SINGULAR)] ** 2).sum(axis=1))
+
+
+def nearest_correlations(matrix: Floats, least: float = 1e-3) -> Floats:
+    """The least squares nearest matrix with a unit diagonal and no eigenvalue below `least`.
+
+    This is Knol & Berger's (1991) smoothing, found by Higham's (2002) alternating projections.
+    """
+    correction = np.zeros_like(matrix)
+    for _ in range(500):
+        values, vectors = np.linalg.eigh(shifted := matrix - correction)
+        matrix = vectors * np.maximum(values, least) @ vectors.T
+        if np.abs(matrix.diagonal() - 1).max() < 1e-9:
+            break
+        correction, matrix = matrix - shifted, matrix - np.diag(matrix.diagonal() - 1)
+    return standardised(vectors * np.maximum(values, least) @ vectors.T)[0]

@@ -18,7 +18,7 @@ def _lowest_order_first(model: Model, indicators: dict[str, list[str]]) -> list[
         return list(model.factors)
 
 
-def _turned(engine: MomentModel, values: Floats, turning: set[tuple[str, int]]) -> Floats | None:
+def turned_round(engine: MomentModel, values: Floats, turning: set[tuple[str, int]]) -> Floats | None:
     """The free parameters with these factors, and any tied to them, turned round; or None if the model forbids it."""
     model = engine.model
     while True:
@@ -51,7 +51,10 @@ def oriented(moments: Moments, free: Floats, directions: Mapping[str, float] | N
         for group in range(len(model.groups)):
             own = moments.groups[group]
             loadings = own.paths[items, model.positions[factor]] / np.sqrt(np.abs(own.covariances[items, items]))
-            if loadings @ reference < 0 and (turned := _turned(engine, moments.values, {(factor, group)})) is not None:
+            if (
+                loadings @ reference < 0
+                and (turned := turned_round(engine, moments.values, {(factor, group)})) is not None
+            ):
                 free, moments, loadings = turned, engine.at(turned), -loadings
             reference = loadings if group == 0 else reference
     return free

@@ -140,8 +140,15 @@ class _GroupStart:
 
 
 def start_values(engine: MomentModel, statistics: Floats) -> Iterator[Floats]:
-    """The best guess, then a cautious one, then scattered ones. `statistics` has a row for each group."""
-    parameters, axes = engine.model.parameters, dict[int, Floats]()
+    """Any stated values, the best guess, a cautious one, then scattered ones. `statistics` has a row for each group."""
+    parameters, table, axes = engine.model.parameters, engine.table, dict[int, Floats]()
+    free = [(column, entry) for column, entry in zip(engine.model.columns, parameters, strict=True) if column >= 0]
+    stated, is_loading = np.full(table.size, np.nan), np.zeros(table.size, bool)
+    for column, entry in free:
+        stated[column] = stated[column] if entry.value is None else entry.value
+        is_loading[column] |= entry.loading
+    if not (is_open := np.isnan(stated)).any():
+        yield np.clip(stated, table.lower, table.upper)
     rows = [np.flatnonzero(structure.own) for structure in engine.groups]
     entries = [[parameters[row] for row in own.tolist()] for own in rows]
     groups = [_GroupStart(engine, own, sample, axes) for own, sample in zip(entries, statistics, strict=True)]
@@ -150,30 +157,14 @@ def start_values(engine: MomentModel, statistics: Floats) -> Iterator[Floats]:
         values = np.full(len(parameters), 0.5)
         for own, group, own_entries in zip(rows, groups, entries, strict=True):
             values[own] = list(group.values(own_entries, caution))
-        return engine.table.nearest(values)
+        return table.nearest(values)
 
     best = guess(0.0)
-    stated = [
-        (column, entry.value)
-        for column, entry in zip(engine.model.columns, parameters, strict=True)
-        if column >= 0 and entry.value is not None
-    ]
-    if stated:
-        chosen = best.copy()
-        for column, value in stated:
-            chosen[column] = value
-        yield np.clip(chosen, engine.table.lower, engine.table.upper)
+    if is_open.any() and not is_open.all():
+        yield np.clip(np.where(is_open, best, stated), table.lower, table.upper)
     yield best
     yield (cautious := guess(1.0))
     random = np.random.default_rng(0)
-    is_loading = np.zeros(engine.table.size, bool)
-    is_loading[
-        [
-            column
-            for column, entry in zip(engine.model.columns, parameters, strict=True)
-            if column >= 0 and entry.loading
-        ]
-    ] = True
     for _ in range(_SCATTERED_STARTS):
         factors = np.where(is_loading, random.normal(0.7, 0.8, len(best)), 1.0)
-        yield np.clip(cautious * factors, engine.table.lower, engine.table.upper)
+        yield np.clip(cautious * factors, table.lower, table.upper)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from ogive.data.coding import Coded
 from ogive.data.job import Job
-from ogive.errors import counted
+from ogive.errors import counted, listing
+from ogive.ir.exploration import unrotated
 from ogive.ir.factoring import factorise
+from ogive.ir.model import Model
 from ogive.planner.sizes import check_sizes
 
 
@@ -48,52 +50,76 @@ def _sample_steps(job: Job, sampling: tuple[str, ...]) -> Iterator[Step]:
     yield Step("correlations", "description.describe_sample", ("statistics", *sampling), "tabulating the statistics")
 
 
-def _fit_steps(job: Job, fit: Step, figures: Step) -> Iterator[Step]:
-    """One model, or each level of invariance by the same means."""
-    if not job.analysis.levels:
-        yield fit
-        return
-    names = ", ".join(level.name for level in job.analysis.levels if level.model)
-    yield fit._replace(name="fitter", is_open=True)
-    yield Step("levels", "steps.fit_levels", ("job", "fitter"), "fitting and comparing the invariance levels", names)
-    yield Step("fit", "steps.highest_level", ("levels",), "choosing the highest level that holds")
-    yield figures._replace(is_open=True)
-    yield Step("steps", "steps.step_table", ("levels", "fit", figures.name), "finding the items that differ")
+def _estimated_model(job: Job) -> Model:
+    assert job.analysis.model is not None
+    return unrotated(job.analysis.model) if job.analysis.exploration else job.analysis.model
 
 
-def _marginal_steps(job: Job) -> Iterator[Step]:
+def _fit_steps(job: Job, fit: Step, figures: Step, statistics: str) -> Iterator[Step]:
+    """One model, or several by the same means: the levels of invariance, or the numbers of factors."""
     analysis = job.analysis
-    assert analysis.model is not None
-    size = f"{counted(analysis.model.free_count, 'free parameter')}; {factorise(analysis.model, 0, analysis.items).describe()}"
+    if analysis.preference:
+        yield Step("starts", "preferences.started_model", ("job", statistics), "finding start values")
+        yield fit._replace(needs=(*fit.needs, "starts"))
+        yield Step("stimuli", "preferences.stimulus_table", ("job", "fit.estimates"), "scaling the stimuli")
+    elif analysis.exploration:
+        yield from (fit._replace(name="fitter", is_open=True), figures._replace(is_open=True))
+        size = f"{listing(analysis.exploration.counts)} factors, by {analysis.exploration.rotation}"
+        yield Step(
+            "solutions",
+            "exploration.solutions.explore",
+            ("job", statistics, "fitter", "figures"),
+            "fitting and rotating",
+            size,
+        )
+        yield Step("fit", "exploration.solutions.chosen_solution", ("solutions",), "choosing a solution")
+        yield Step(
+            "pattern", "exploration.solutions.exploration_tables", ("job", "solutions", "fit"), "reading the pattern"
+        )
+    elif analysis.levels:
+        yield from (fit._replace(name="fitter", is_open=True), figures._replace(is_open=True))
+        names = ", ".join(level.name for level in analysis.levels if level.model)
+        yield Step(
+            "levels", "steps.fit_levels", ("job", "fitter"), "fitting and comparing the invariance levels", names
+        )
+        yield Step("fit", "steps.highest_level", ("levels",), "choosing the highest level that holds")
+        yield Step("steps", "steps.step_table", ("levels", "fit", "figures"), "finding the items that differ")
+    else:
+        yield fit
+    yield Step("solution", "description.describe_solution", ("job", "fit"), "finding standard errors")
+
+
+def _marginal_steps(job: Job, fitted: str) -> Iterator[Step]:
+    model, reports = _estimated_model(job), job.analysis.options.reports
+    size = f"{counted(model.free_count, 'free parameter')}; {factorise(model, 0, job.analysis.items).describe()}"
     yield Step("outline", "marginal.starts.outline_sample", ("job",), "finding statistics to start from")
     fit = Step("fit", "marginal.fit.fit_marginal", ("job", "outline"), "maximising the marginal likelihood", size)
-    yield from _fit_steps(job, fit, Step("figures", "marginal.goodness.marginal_figures", (), "testing each level"))
-    yield Step("solution", "description.describe_solution", ("fit",), "finding standard errors")
-    yield Step("indices", "marginal.goodness.marginal_fit_table", ("fit",), "testing the model")
-    if "itemfit" in analysis.options.reports:
-        yield Step("itemfit", "marginal.itemfit.item_fit_table", ("fit",), "testing each item")
+    figures = Step("figures", "marginal.goodness.marginal_figures", (), "testing each model")
+    yield from _fit_steps(job, fit, figures, "outline.statistics")
+    yield Step("indices", "marginal.goodness.marginal_fit_table", (fitted,), "testing the model")
+    if "itemfit" in reports:
+        yield Step("itemfit", "marginal.itemfit.item_fit_table", (fitted,), "testing each item")
 
 
-def _moment_steps(job: Job, sampling: tuple[str, ...]) -> Iterator[Step]:
+def _moment_steps(job: Job, sampling: tuple[str, ...], fitted: str) -> Iterator[Step]:
     analysis, options = job.analysis, job.analysis.options
-    assert analysis.model is not None
-    free, estimator = analysis.model.free_count, options.estimator.upper()
-    size = f"{counted(free, 'free parameter')}, df {job.layout.size * len(job.sizes) - free:,}"
+    free, estimator = _estimated_model(job).free_count, options.estimator.upper()
+    size = f"{counted(free, 'free parameter')}, df {job.layout.size * len(job.sizes) - analysis.redundant - free:,}"
     yield Step(
         "weights", "objective.choose_objective", ("job", "statistics", *sampling), f"making the {estimator} weights"
     )
     yield Step("baseline", "baseline.baseline_test", ("weights",), "testing the baseline model")
     fit = Step("fit", "fitted.fit_model", ("weights",), f"fitting the model by {estimator}", size)
-    yield from _fit_steps(job, fit, Step("figures", "indices.model_figures", ("baseline",), "testing each level"))
-    yield Step("indices", "indices.fit_indices", ("fit", "baseline"), "testing the model")
-    yield Step("residuals", "residuals.residual_tables", ("fit",), "finding the residuals")
+    figures = Step("figures", "indices.model_figures", ("baseline",), "testing each model")
+    yield from _fit_steps(job, fit, figures, "statistics.statistics")
+    yield Step("indices", "indices.fit_indices", (fitted, "baseline"), "testing the model")
+    yield Step("residuals", "residuals.residual_tables", (fitted,), "finding the residuals")
     if "modifications" in options.reports:
-        yield Step("modifications", "modifications.modification_table", ("fit",), "testing modifications")
-    if "reliability" in options.reports:
-        yield Step("reliability", "reliability.reliability_table", ("fit",), "finding reliabilities")
+        yield Step("modifications", "modifications.modification_table", (fitted,), "testing modifications")
+    if "reliability" in options.reports and not analysis.exploration:
+        yield Step("reliability", "reliability.reliability_table", (fitted,), "finding reliabilities")
     if "lisrel" in options.reports:
-        yield Step("lisrel", "lisrel.lisrel_table", ("fit",), "finding LISREL's statistics")
-    yield Step("solution", "description.describe_solution", ("fit",), "finding standard errors")
+        yield Step("lisrel", "lisrel.lisrel_table", (fitted,), "finding LISREL's statistics")
 
 
 def _estimate_steps(job: Job) -> Iterator[Step]:
@@ -102,7 +128,7 @@ def _estimate_steps(job: Job) -> Iterator[Step]:
     yield Step("parameters", "parameters.parameter_table", ("fit.estimates",), "standardising the solution")
     if any(entry.key.kind == "path" and not entry.loading for entry in model.parameters):
         yield Step("effects", "parameters.effect_table", ("fit.estimates",), "finding indirect and total effects")
-    if not job.analysis.is_continuous:
+    if not job.analysis.is_continuous and not job.analysis.preference:
         yield Step("irt", "irt.irt_table", ("job", "fit.estimates"), "converting to IRT parameters")
     if job.analysis.options.estimator == "mml" or "reliability" in job.analysis.options.reports:
         function = "marginal.information.marginal_reliability_table"
@@ -113,14 +139,20 @@ def _estimate_steps(job: Job) -> Iterator[Step]:
 def make_plan(job: Job) -> list[Step]:
     check_sizes(job)
     steps = [Step("design", "description.describe_job", ("job",), "describing the data")]
-    if job.analysis.model and job.analysis.options.estimator == "mml":
-        return [*steps, *_marginal_steps(job), *_estimate_steps(job)]
-    sampling = ("acov",) if _needs_acov(job) else ()
-    steps += _sample_steps(job, sampling)
-    if job.analysis.model:
-        steps += [*_moment_steps(job, sampling), *_estimate_steps(job)]
+    analysis, fitted = job.analysis, "fit.unrotated" if job.analysis.exploration else "fit"
+    is_marginal, has_dimensions = analysis.options.estimator == "mml", "dimensions" in analysis.options.reports
+    sampling = ("acov",) if not is_marginal and _needs_acov(job) else ()
+    if has_dimensions or not is_marginal:
+        steps += _sample_steps(job, sampling)
+    if has_dimensions:
+        steps.append(
+            Step("dimensions", "exploration.dimensions.dimension_table", ("job", "statistics"), "shuffling the items")
+        )
+    if analysis.model:
+        steps += _marginal_steps(job, fitted) if is_marginal else _moment_steps(job, sampling, fitted)
+        steps += _estimate_steps(job)
     if job.analysis.outputs:
-        needs = ("job", "statistics", "acov" if sampling else "nothing", "fit" if job.analysis.model else "nothing")
+        needs = ("job", "statistics", "acov" if sampling else "nothing", fitted if job.analysis.model else "nothing")
         size = ", ".join(output.path for output in job.analysis.outputs)
         steps.append(Step("save", "saving.save_outputs", needs, "saving statistics", size))
     return steps

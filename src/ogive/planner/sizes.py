@@ -5,6 +5,7 @@ from ogive.data.job import Job
 from ogive.errors import SpecError, counted, listing
 from ogive.files import check_output
 from ogive.ir import limits
+from ogive.ir.exploration import unrotated
 from ogive.ir.factoring import factorise
 from ogive.ir.model import Model, in_group
 from ogive.ir.names import written
@@ -82,10 +83,10 @@ def _check_integral(job: Job, model: Model) -> None:
 
 def check_sizes(job: Job) -> None:
     analysis = job.analysis
-    if analysis.model:
-        _check_count(analysis.model, job.layout.size * len(job.sizes))
+    if model := analysis.model and (unrotated(analysis.model) if analysis.exploration else analysis.model):
+        _check_count(model, job.layout.size * len(job.sizes) - analysis.redundant)
         if analysis.options.estimator == "mml":
-            _check_integral(job, analysis.model)
+            _check_integral(job, model)
         if analysis.options.estimator == "wls":
             _check_full_weights(job)
     _check_memory(job)

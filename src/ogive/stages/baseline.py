@@ -26,7 +26,7 @@ def baseline_test(objective: Objective) -> ChiSquare:
     is_free = ~layout.is_pair
     is_free[layout.triangle] |= is_covariate[layout.cells[0]] & is_covariate[layout.cells[1]]
     is_free = np.tile(is_free, len(sample.groups)) & sample.observed
-    df, jacobian = int((sample.observed & ~is_free).sum()), Sparse.selecting(is_free)
+    df, jacobian = int((sample.observed & ~is_free).sum()) - objective.job.analysis.redundant, Sparse.selecting(is_free)
     missing = ChiSquare(math.nan, df, math.nan, math.nan)
 
     def implied(free: Floats) -> _Selection:

@@ -38,6 +38,12 @@ def _pearson(first: Margin, second: Margin, weights: Floats, scores: Floats) -> 
     return math.atanh(rho)
 
 
+def _rough_polyserial(ordinal: Margin, continuous: Margin, weights: Floats) -> float:
+    """As z. The residual's regression on the latent response's expected value has the slope rho."""
+    weighted = weights * ordinal.expected
+    return math.atanh(max(-0.95, min(float(weighted @ continuous.residuals / (weighted @ ordinal.expected)), 0.95)))
+
+
 def _varies(margin: Margin, both: np.ndarray) -> bool:
     if _is_ordinal(margin):
         return bool(np.ptp(margin.levers[: margin.locations, : len(both)][:, both], axis=1).any())
@@ -55,7 +61,7 @@ def casewise_correlation(first: Margin, second: Margin, weights: Floats, influen
     if _is_ordinal(second):
         z = conditional_polychoric(first.residuals, second.residuals, weights, scores)
     elif _is_ordinal(first):
-        z = polyserial(first.residuals, second.residuals, weights, 0.0, scores)
+        z = polyserial(first.residuals, second.residuals, weights, _rough_polyserial(first, second, weights), scores)
         _moment_scores(second, -second.residuals - math.tanh(z) * (scores[1] + scores[2]), scores[3:])
     else:
         z = _pearson(first, second, weights, scores)

@@ -9,7 +9,7 @@ from ogive.arrays import Floats, Ints
 from ogive.errors import SpecError
 from ogive.ir.layout import Layout
 from ogive.numerics.losses import LeastSquares
-from ogive.numerics.moments import MomentModel
+from ogive.numerics.moments import MomentModel, Moments
 from ogive.numerics.optimiser import minimise
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.starts import start_values
@@ -32,7 +32,7 @@ def _places(wanted: Layout, own: Layout, groups: int) -> Ints:
     if own.size != wanted.size or places.keys() != set(unordered(wanted)):
         raise SpecError("The two models are about different statistics.", "Give them the same items and covariates.")
     within = np.array([places[label] for label in unordered(wanted)])
-    return np.add.outer(own.size * np.arange(groups), within).ravel()
+    return np.asarray(np.add.outer(own.size * np.arange(groups), within).ravel())
 
 
 def _reproduces(engine: MomentModel, statistics: Floats, start: Floats) -> bool:
@@ -43,6 +43,13 @@ def _reproduces(engine: MomentModel, statistics: Floats, start: Floats) -> bool:
         if search and search.point.value < _REPRODUCED:
             return True
     return False
+
+
+def _jacobian(moments: Moments, solution: Mapping[str, Any]) -> Floats:
+    """For the parameters that were estimated, which after a rotation are not those that are reported."""
+    return (
+        moments.jacobian.dense @ np.array(solution["basis"], float) if "basis" in solution else moments.jacobian.dense
+    )
 
 
 def _check_alike(first: Mapping[str, Any], second: Mapping[str, Any]) -> None:
@@ -63,18 +70,19 @@ def _check_alike(first: Mapping[str, Any], second: Mapping[str, Any]) -> None:
 def compare_models(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
     """Of two records. The one with fewer parameters is the restricted one."""
     _check_alike(first, second)
-    records = sorted((first, second), key=lambda record: len(record["solution"]["free"]))
+    records = sorted((first, second), key=lambda record: len(record["solution"]["information"]))
     (restricted, general), (few, many) = (solution_of(r).moments for r in records), (r["solution"] for r in records)
     places = _places(general.engine.layout, restricted.engine.layout, len(general.groups))
-    df = len(many["free"]) - len(few["free"])
+    df = len(many["information"]) - len(few["information"])
     if df == 0 or not _reproduces(general.engine, restricted.statistics[places], np.array(many["free"], float)):
         why = "they have the same degrees of freedom" if df == 0 else "the larger one cannot reproduce the smaller"
         raise SpecError(f"The two models are not nested: {why}.", "Compare their fit indices instead.")
     meat = None if many["meat"] is None else np.array(many["meat"], float)
+    is_shifted = first["estimator"] in ("dwls", "uls", "principal")
     larger = General(
-        general.jacobian, np.array(many["information"], float), meat, first["estimator"] in ("dwls", "uls")
+        Sparse.from_dense(_jacobian(general, many)), np.array(many["information"], float), meat, is_shifted
     )
     test = difference_test(
-        few["minimum"] - many["minimum"], df, Sparse.from_dense(restricted.jacobian.dense[places]), larger
+        few["minimum"] - many["minimum"], df, Sparse.from_dense(_jacobian(restricted, few)[places]), larger
     )
     return {"chi_square": test.statistic, "df": df, "p": test.p, "chi_square_unscaled": test.unscaled}

@@ -1,31 +1,39 @@
 """The parts of a result that describe the analysis and its sample."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ogive.arrays import Floats
 from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
+from ogive.errors import Notice
 from ogive.ir.layout import Layout
 from ogive.numerics import linear
 from ogive.stages.estimates import Fit
 from ogive.stages.rows import Rows
 from ogive.stages.sample import Sample
 from ogive.stages.sampling import Sampling
+from ogive.threads import spans
 from ogive.version import FORMAT, __version__
 
+_FEW_CLUSTERS = 20
 
-def _answered(cases: Cases) -> np.ndarray:
-    return np.concatenate([cases.codes < cases.categories.astype(np.uint8)[:, None], ~np.isnan(cases.numbers)])
+
+def _together(cases: Cases, rows: slice) -> Floats:
+    """How many people in these rows answered both of each pair."""
+    is_coded = cases.codes[:, rows] < cases.categories.astype(np.uint8)[:, None]
+    answered = np.concatenate([is_coded, ~np.isnan(cases.numbers[:, rows])]).astype(np.float32)
+    counted = answered if cases.frequencies is None else answered * cases.frequencies[rows].astype(np.float32)
+    return np.asarray(counted @ answered.T, float)
 
 
 def _coverage(source: Coded) -> dict[str, Any]:
     """The share of answers that are there, and the smallest share of a group that answered both of a pair."""
     answers, least = 0.0, 1.0
     for cases in source.groups:
-        answered = _answered(cases).astype(np.float32)
-        counted = answered if cases.frequencies is None else answered * cases.frequencies.astype(np.float32)
-        together = counted @ answered.T
+        together = np.sum([_together(cases, rows) for rows in spans(cases.codes.shape[1], 200_000)], axis=0)
         answers, least = answers + float(together.diagonal().mean()), min(least, float(together.min()) / cases.size)
     return {"answered": answers / sum(cases.size for cases in source.groups), "least_pair_coverage": least}
 
@@ -49,7 +57,11 @@ def _design(job: Job) -> dict[str, Any]:
 
 
 def describe_job(job: Job) -> dict[str, Any]:
-    analysis, model = job.analysis, job.analysis.model
+    analysis, model, design = job.analysis, job.analysis.model, _design(job)
+    doubt = (
+        f"With only {design.get('clusters')} clusters, the standard errors are too small and the tests are unreliable."
+    )
+    doubts = [Notice("few-clusters", doubt)] if design.get("clusters", _FEW_CLUSTERS) < _FEW_CLUSTERS else []
     return {
         "format": FORMAT,
         "version": __version__,
@@ -58,9 +70,9 @@ def describe_job(job: Job) -> dict[str, Any]:
         "errors": analysis.options.errors,
         "n": sum(job.sizes),
         "groups": Rows(group=analysis.design.groups, n=job.sizes),
-        "design": _design(job),
+        "design": design,
         "converged": True,
-        "warnings": list(job.notices),
+        "warnings": [*job.notices, *doubts],
         "remarks": job.remarks,
         "fit": {},
         **dict.fromkeys(("parameters", "irt", "correlations", "reliability", "steps"), ()),
@@ -99,7 +111,7 @@ def describe_sample(sample: Sample, sampling: Sampling | None = None) -> dict[st
     return {"correlations": tables, "margins": Rows.joined(locations), "warnings": list(sample.notices)}
 
 
-def describe_solution(fitted: Fit) -> dict[str, Any]:
+def describe_solution(job: Job, fitted: Fit) -> dict[str, Any]:
     """What lets a saved result be used again. The free parameters are in the order of the model's table."""
     estimates = fitted.estimates
     model, groups = estimates.model, estimates.solution.groups
@@ -109,4 +121,6 @@ def describe_solution(fitted: Fit) -> dict[str, Any]:
     if fitted.has_inference:
         general = fitted.as_general
         solution |= {"minimum": fitted.value, "information": general.information, "meat": general.meat}
-    return {"parameterization": model.parameterization, "invariance": model.invariance, "solution": solution}
+        solution |= {} if general.basis is None else {"basis": general.basis}
+    described = {"parameterization": model.parameterization, "invariance": model.invariance, "solution": solution}
+    return described | {"analysis": replace(job.analysis, model=model)}

@@ -16,7 +16,7 @@ from ogive.stages.estimates import Estimates
 _ROUNDING = 1e-8
 
 
-def _search_notices(estimates: Estimates) -> Iterator[Notice]:
+def _search_notices(estimates: Estimates, is_marginal: bool) -> Iterator[Notice]:
     if estimates.runaways:
         yield Notice(
             "heywood",
@@ -31,7 +31,8 @@ def _search_notices(estimates: Estimates) -> Iterator[Notice]:
         )
     if estimates.held.any():
         names = estimates.solution.moments.engine.table.names(np.flatnonzero(estimates.held).tolist())
-        yield Notice("at-bound", f"A bound holds {listing(names)}. Standard errors treat it as fixed there.")
+        message = f"A bound holds {listing(names)}, and standard errors treat it as fixed there."
+        yield Notice("at-bound", message + " Under marginal likelihood, no variance can go below 0." * is_marginal)
 
 
 def improper(estimates: Estimates) -> Iterator[Notice]:
@@ -91,7 +92,8 @@ def _reverse_keyed(estimates: Estimates, ordered: set[str]) -> Iterator[Notice]:
 
 
 def diagnose(job: Job, estimates: Estimates) -> dict[str, Any]:
-    notices = list(_search_notices(estimates))
+    notices = list(_search_notices(estimates, job.analysis.options.estimator == "mml"))
+    ordered = set() if job.analysis.preference else {item.name for item in job.analysis.items}
     if estimates.converged:
-        notices += [*improper(estimates), *_reverse_keyed(estimates, {item.name for item in job.analysis.items})]
+        notices += [*improper(estimates), *_reverse_keyed(estimates, ordered)]
     return {"converged": estimates.converged, "warnings": notices}

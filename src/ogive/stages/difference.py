@@ -11,12 +11,16 @@ from ogive.stages.chisquare import ChiSquare
 
 
 class General(NamedTuple):
-    """What the test needs of the general model. It has no `meat` if its weights are the efficient ones."""
+    """What the test needs of the general model. It has no `meat` if its weights are the efficient ones.
+
+    After a rotation these are for the unrotated parameters, and `basis` has the rotated ones' derivatives for them.
+    """
 
     jacobian: Sparse
     information: Floats
     meat: Floats | None
     is_shifted: bool
+    basis: Floats | None = None
 
 
 def difference_test(value: float, df: int, restricted: Sparse, general: General) -> ChiSquare:
@@ -25,7 +29,7 @@ def difference_test(value: float, df: int, restricted: Sparse, general: General)
     With K the restricted model's directions among the general one's parameters, the difference has the weights of
     (inv(H) - K inv(K' H K) K') M.
     """
-    jacobian, information, meat, is_shifted = general
+    jacobian, information, meat, is_shifted, _ = general
     if meat is None:
         return ChiSquare.corrected(value, df)
     gram, bread = linear.cholesky(jacobian.gram(np.ones(jacobian.height))), linear.inverse(information)

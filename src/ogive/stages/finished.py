@@ -14,8 +14,7 @@ from ogive.numerics.solution import Solution
 
 def solution_of(record: Mapping[str, Any]) -> Solution:
     analysis: Analysis = record["analysis"]
-    # After invariance steps, a result reports one of the levels.
-    model = next((level.model for level in analysis.levels if level.name == record.get("invariance")), analysis.model)
+    model = analysis.model
     if model is None or not record["converged"]:
         raise SpecError("This needs a model that converged, and the result has none.", "Read the result's warnings.")
     count, groups = len(model.conditioned), len(model.groups)

@@ -45,7 +45,7 @@ class Fitted:
 
     @property
     def df(self) -> int:
-        return int(self.objective.sample.observed.sum()) - self.model.free_count
+        return int(self.objective.sample.observed.sum()) - self.objective.job.analysis.redundant - self.model.free_count
 
     @property
     def has_inference(self) -> bool:

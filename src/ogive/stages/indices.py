@@ -94,6 +94,8 @@ def _robust_excesses(fitted: Fitted, baseline: ChiSquare) -> _Excesses:
         return _Excesses()
     if isinstance(objective.loss, Likelihood):
         return _Excesses(fitted.test.unscaled - fitted.test.mean, baseline.unscaled - baseline.mean)
+    if objective.job.analysis.is_ranking:
+        return _Excesses(reason="the comparisons of a ranking have a singular correlation matrix")
     if fitted.projection is None or not all(layout.is_ordinal) or layout.covariates:
         return _Excesses(reason="they are defined for ML, and for DWLS or ULS on ordinal items without covariates")
     return _categorical_excesses(fitted)

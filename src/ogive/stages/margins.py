@@ -22,13 +22,14 @@ class Margin(NamedTuple):
     """`estimates` are the `locations` (thresholds or a mean), the slopes and, if continuous, the residual variance.
 
     A case's likelihood depends on them through two numbers: its bounds, or its mean and the variance. `levers` holds
-    the derivatives of those, side by side. `residuals` are as the casewise kernels take them.
+    the derivatives of those, side by side. `residuals` are as the casewise kernels take them, and `expected` are their means.
     """
 
     estimates: Floats
     locations: int
     answered: Flags
     residuals: Floats
+    expected: Floats
     levers: Floats
     influences: Floats
 
@@ -80,7 +81,13 @@ def probit_margin(codes: Bytes, categories: int, covariates: Floats, weights: Fl
     if influences is None or (np.abs(estimates[categories - 1 :]) * covariates.std(axis=1) > _SEPARATING_SLOPE).any():
         return None
     return Margin(
-        estimates, categories - 1, answered, residuals, np.concatenate([high_levers, low_levers], axis=1), influences
+        estimates,
+        categories - 1,
+        answered,
+        residuals,
+        lower - upper,
+        np.concatenate([high_levers, low_levers], axis=1),
+        influences,
     )
 
 
@@ -100,4 +107,5 @@ def linear_margin(numbers: Floats, covariates: Floats, weights: Floats) -> Margi
         return None
     levers = np.zeros((len(scores), 2 * len(numbers)))
     levers[:-1, : len(numbers)], levers[-1, len(numbers) :] = design, answered
-    return Margin(np.append(coefficients, variance), 1, answered, errors / math.sqrt(variance), levers, influences)
+    residuals = errors / math.sqrt(variance)
+    return Margin(np.append(coefficients, variance), 1, answered, residuals, residuals, levers, influences)

@@ -12,7 +12,7 @@ from ogive.ir.model import in_group
 from ogive.numerics import linear
 from ogive.numerics.acov import Acov
 from ogive.numerics.losses import CompleteCases, LeastSquares, Likelihood, Loss
-from ogive.numerics.weights import BlockWeight, DenseBlock, DiagonalWeight, NormalBlock, Weight
+from ogive.numerics.weights import BlockWeight, DenseBlock, DiagonalWeight, NormalBlock, Weight, unit_free_weight
 from ogive.stages.sample import GroupSample, Sample
 from ogive.stages.sampling import Sampling
 
@@ -93,6 +93,8 @@ def choose_objective(job: Job, sample: Sample, sampling: Sampling | None = None)
         shares = np.ones(layout.size)
         shares[layout.triangle] = np.where(layout.is_pair[layout.triangle], 1.0, job.analysis.options.variance_weight)
         weight = DiagonalWeight(np.outer([group.multiplier for group in groups], shares).ravel() * sample.observed)
+    elif estimator == "principal":
+        weight = unit_free_weight(layout, sample.statistics, sample.observed * float(groups[0].multiplier))
     elif estimator == "dwls":
         assert sampling is not None
         weight = _diagonal_weight(sample, sampling)

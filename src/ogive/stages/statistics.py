@@ -1,11 +1,12 @@
 """The sample statistics of every group, from cases or as given, with what a reader should know about them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ogive.arrays import Flags
-from ogive.data.coding import Coded
+from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.errors import DataError, Notice, counted, listing
 from ogive.ir.layout import Layout
@@ -20,7 +21,7 @@ _PERFECT = 1 - 1e-10
 _STANDARDISED = Notice(
     "correlations-as-covariances",
     "Correlations are analysed as if they were covariances, so the standard errors and the test are right only for "
-    "some models. Give `deviations` or `covariances` if you have them.",
+    "some models. Give the standard deviations or the covariances, if you have them.",
 )
 
 
@@ -43,9 +44,7 @@ def _refuse_perfect(layout: Layout, group: GroupSample, correlations: np.ndarray
         )
 
 
-def _notices(layout: Layout, group: GroupSample, where: str) -> Iterator[Notice]:
-    correlations = linear.standardised(layout.matrix(group.statistics))[0]
-    _refuse_perfect(layout, group, correlations, where)
+def _table_notices(layout: Layout, group: GroupSample, where: str) -> Iterator[Notice]:
     if group.mended is not None and group.mended.any():
         yield Notice(
             "zero-cell",
@@ -58,33 +57,56 @@ def _notices(layout: Layout, group: GroupSample, where: str) -> Iterator[Notice]
             f"The data hold no correlation of {_pairs(layout, ~group.observed)}{where}: too few cases answered both. "
             f"The fit leaves out {counted((~group.observed).sum(), 'correlation')}, and df is lower by as many.",
         )
-    elif linear.cholesky(correlations) is None:
-        values, vectors = np.linalg.eigh(correlations)
-        involved = [written(layout.names[k]) for k in np.argsort(-np.abs(vectors[:, 0]))[:3]]
-        yield Notice(
-            "not-positive-definite",
-            f"The correlation matrix{where} is not positive definite: its least eigenvalue is {values[0]:.3g}, mostly "
-            f"through {listing(involved)}. It was not smoothed. Rare categories and few cases are the usual causes.",
+
+
+def _checked(job: Job, group: GroupSample, where: str) -> tuple[GroupSample, list[Notice]]:
+    """Only an exploration by a method that needs a positive definite matrix smooths one that is not."""
+    layout, analysis = job.layout, job.analysis
+    correlations, deviations = linear.standardised(layout.matrix(group.statistics))
+    _refuse_perfect(layout, group, correlations, where)
+    notices = list(_table_notices(layout, group, where))
+    # The comparisons of a ranking are singular by their nature.
+    if not group.observed.all() or analysis.is_ranking or linear.cholesky(correlations) is not None:
+        return group, notices
+    values, vectors = np.linalg.eigh(correlations)
+    involved = [written(layout.names[k]) for k in np.argsort(-np.abs(vectors[:, 0]))[:3]]
+    action = "It was not smoothed. Rare categories and few cases are the usual causes."
+    if analysis.exploration and analysis.options.estimator in ("principal", "ml", "gls"):
+        smoothed = linear.nearest_correlations(correlations)
+        i, j = np.unravel_index(np.abs(smoothed - correlations).argmax(), smoothed.shape)
+        action = (
+            f"This method needs one that is, so it was smoothed. The largest change is {smoothed[i, j] - correlations[i, j]:.3f}, "
+            f"for {written(layout.names[i])} with {written(layout.names[j])}."
         )
+        group = replace(
+            group,
+            statistics=layout.pack(group.statistics[layout.locations], smoothed * np.outer(deviations, deviations)),
+        )
+    message = (
+        f"The correlation matrix{where} is not positive definite: its least eigenvalue is {values[0]:.3g}, mostly "
+        f"through {listing(involved)}. {action}"
+    )
+    return group, [*notices, Notice("not-positive-definite", message)]
+
+
+def group_statistics(job: Job, cases: Cases, where: str) -> GroupSample:
+    assert isinstance(job.source, Coded)
+    if job.analysis.is_continuous:
+        return continuous_statistics(cases, job.layout, job.source.has_gaps, where)
+    return ordinal_statistics(cases, job.layout, job.analysis.options.zerocells, where)
 
 
 def sample_statistics(job: Job) -> Sample:
-    layout, source, labels = job.layout, job.source, job.analysis.design.groups
+    source, labels, notices = job.source, job.analysis.design.groups, []
     places = [in_group(label) for label in labels]
-    notices = []
-    if not isinstance(source, Coded):
-        groups = [
-            GroupSample(np.nan_to_num(given.statistics), ~np.isnan(given.statistics), given.size)
-            for given in source.groups
-        ]
-        notices += [_STANDARDISED] if source.is_standardised and source.groups[0].acov is None else []
-    elif job.analysis.is_continuous:
-        has_gaps = source.has_gaps
-        groups = [continuous_statistics(c, layout, has_gaps, w) for c, w in zip(source.groups, places, strict=True)]
+    if isinstance(source, Coded):
+        groups = [group_statistics(job, cases, where) for cases, where in zip(source.groups, places, strict=True)]
     else:
-        zerocells = job.analysis.options.zerocells
-        groups = [ordinal_statistics(c, layout, zerocells, w) for c, w in zip(source.groups, places, strict=True)]
-    notices += [
-        notice for group, where in zip(groups, places, strict=True) for notice in _notices(layout, group, where)
-    ]
-    return Sample(layout, labels, tuple(groups), tuple(notices))
+        groups = [
+            GroupSample(np.nan_to_num(own.statistics), ~np.isnan(own.statistics), own.size) for own in source.groups
+        ]
+        is_doubtful = source.is_standardised and source.groups[0].acov is None and not job.analysis.exploration
+        notices += [_STANDARDISED] * is_doubtful
+    checked = [_checked(job, group, where) for group, where in zip(groups, places, strict=True)]
+    notices += [notice for _, own in checked for notice in own]
+    return Sample(job.layout, labels, tuple(group for group, _ in checked), tuple(notices))

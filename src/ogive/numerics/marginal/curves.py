@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.arrays import Flags, Floats
+from ogive.kernels.responses import CODE_ROW, END
 from ogive.numerics.marginal.modes import prior_moments
 from ogive.numerics.marginal.rules import product_grid, sampled_grid
 from ogive.numerics.marginal.terms import People, Terms
@@ -27,8 +28,8 @@ def curves(
 ) -> Curves:
     """Of an item or a factor's prior, at `theta[dimension, node]`, for someone with these `known` values."""
     term = terms.select([name], every_dimension=True)
-    count, nodes = max(int(term.channels[:, 3].max()), 1), theta.shape[1]
-    term = term._replace(terms=term.terms * [1, 1, 0, 1, 1])
+    count, nodes = max(int(term.channels[:, END].max()), 1), theta.shape[1]
+    term = term._replace(terms=np.where(np.arange(term.terms.shape[1]) == CODE_ROW, 0, term.terms))
     people = People(
         np.arange(count, dtype=np.uint8).repeat(nodes)[None], np.repeat(known[:, None], count * nodes, axis=1)
     )

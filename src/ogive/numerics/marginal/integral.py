@@ -17,6 +17,7 @@ Answer = TypeVar("Answer")
 _BLOCK_ENTRIES = 700_000
 _LEAST_PEOPLE = 128
 _MOST_ENTRIES = 3_000_000
+_AFFORDABLE_ANSWERS = 50_000
 _NEAR_THE_MODE = 0.02
 # Standard errors need fewer digits than the likelihood, so a large job finds them with a coarser rule.
 _INFORMATION_FLOPS = 1e9
@@ -48,7 +49,9 @@ class Integral:
         self.modes: Modes = find_modes(terms, natural, people, _NEAR_THE_MODE, start)
         self._frames = frames_at(terms.factoring, self.modes, is_turned)
         self.finest = level_count(terms.factoring) - 1
-        self.levels = np.full(people.size, 0 if terms.factoring.rule == "sampled" else 1)
+        self.levels = np.full(people.size, 1)
+        if terms.factoring.rule == "sampled":  # The errors of few people do not cancel, but they can afford more nodes.
+            self.levels[:] = np.clip(np.log2(_AFFORDABLE_ANSWERS / people.codes.size), 0, 2)
         self._own: list[_Batch] | None = None
 
     def _batches(self, levels: Ints, rows: int = 0) -> list[_Batch]:
@@ -121,7 +124,7 @@ class Integral:
         batches = self._batches(np.full(self.people.size, min(level, self.finest)))
         return self._gathered(natural, batches, 2 * len(self.terms.dimensions), lambda own: np.vstack(own.moments()))
 
-    def information(self, natural: Floats, moving: Flags) -> Floats:
+    def information(self, natural: Floats, moving: Flags, is_quick: bool) -> Floats:
         size, most = int(moving.sum()), 1
 
         def flops(level: int) -> float:
@@ -132,7 +135,7 @@ class Integral:
             )
             return float(self.people.size * (len(rule.log_weights) * size**2 + inner))
 
-        while most < self.levels.max() and flops(most + 1) < _INFORMATION_FLOPS:
+        while most <= self.levels.max() and flops(most + 1) < _INFORMATION_FLOPS * (1 if is_quick else 300):
             most += 1
         total, batches = np.zeros((size, size)), self._batches(np.minimum(self.levels + 1, most), size)
         for some in spans(len(batches), 16):

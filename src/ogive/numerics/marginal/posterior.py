@@ -14,7 +14,7 @@ from ogive.ir.factoring import Factoring
 from ogive.kernels.responses import normalise
 from ogive.kernels.sparse import add_cross
 from ogive.numerics.marginal.modes import Modes, inverses, roots
-from ogive.numerics.marginal.rules import Local, Rule
+from ogive.numerics.marginal.rules import Local, Rule, rotations
 from ogive.numerics.marginal.terms import People, Terms, TermSet
 
 _NUDGE = 1e-6
@@ -45,7 +45,8 @@ def frames_at(factoring: Factoring, modes: Modes, is_turned: bool) -> Frames:
     axes[general:, general], axes[:, -1] = precisions[general:] ** -0.5, theta
     log_volumes = np.log(axes[own, own]).sum(axis=0) + np.log(axes[general:, general]).sum(axis=0)
     if factoring.rule == "sampled" and is_turned:
-        axes[:, :general] *= np.random.default_rng(0).choice([-1.0, 1.0], (general, people))
+        turns = rotations(np.random.default_rng(0), people, general)
+        axes[:, :general] = (axes[:, :general].transpose(2, 0, 1) @ turns).transpose(1, 2, 0)
     return Frames(axes, log_volumes)
 
 

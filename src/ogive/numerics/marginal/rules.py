@@ -5,16 +5,15 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, roots_genlaguerre
 
 from ogive.arrays import Floats, Ints
 from ogive.ir.factoring import Factoring
 
 _POINTS = (3, 5, 7, 9, 11, 15, 21, 31, 45, 71, 111, 171)
-_DRAWS = (128, 256, 512, 1024, 2048, 4096)
+_LEAST_DRAWS = 100
+_SAMPLED_LEVELS = 7
 _MOST_NODES = 60_000
-# A posterior's tails are heavier than its curvature says, so draws are spread a little wider.
-_WIDENING = 1.1
 
 
 class Grid(NamedTuple):
@@ -41,15 +40,33 @@ def product_grid(dimensions: int, points: int) -> Grid:
 
 
 @cache
-def sampled_grid(dimensions: int, draws: int, widening: float = 1.0) -> Grid:
+def sampled_grid(dimensions: int, draws: int) -> Grid:
     """Scrambled Sobol points and their mirror images, with exact second moments."""
     from scipy.stats import qmc
 
     half = ndtri(qmc.Sobol(dimensions, seed=draws).random(draws // 2))
     half = np.linalg.solve(np.linalg.cholesky(half.T @ half / len(half)), half.T).T
-    nodes = widening * np.concatenate([half, -half])
-    weights = np.exp(-0.5 * (1 - widening**-2) * (nodes**2).sum(axis=1))
-    return Grid(nodes, weights / weights.sum())
+    return Grid(np.concatenate([half, -half]), np.full(draws, 1 / draws))
+
+
+def rotations(random: np.random.Generator, count: int, dimensions: int) -> Floats:
+    """Uniformly distributed orthogonal matrices."""
+    turns, triangles = np.linalg.qr(random.normal(size=(count, dimensions, dimensions)))
+    return np.asarray(turns * np.sign(triangles.diagonal(axis1=1, axis2=2))[:, None])
+
+
+@cache
+def spherical_grid(dimensions: int, level: int) -> Grid:
+    """Gauss-Laguerre radii, each with the ends of some random sets of axes (Genz & Monahan 1999).
+
+    It is exact to the third degree. Once it is turned at random, its errors of higher degree have the mean 0.
+    """
+    halves, weights = roots_genlaguerre(3 + level, dimensions / 2 - 1)
+    weights, random = weights / weights.sum(), np.random.default_rng(level)
+    counts = np.ceil(_LEAST_DRAWS * 2**level / (2 * dimensions) * np.sqrt(weights) / np.sqrt(weights).sum()).astype(int)
+    axes = rotations(random, counts.sum(), dimensions) * np.sqrt(2 * halves).repeat(counts)[:, None, None]
+    nodes = np.concatenate([axes, -axes], axis=1).reshape(-1, dimensions)
+    return Grid(nodes, (weights / counts / (2 * dimensions)).repeat(2 * dimensions * counts))
 
 
 class Local(NamedTuple):
@@ -68,19 +85,19 @@ class Rule(NamedTuple):
 
 def level_count(factoring: Factoring) -> int:
     if factoring.rule == "sampled":
-        return len(_DRAWS)
+        return _SAMPLED_LEVELS
     return sum(points ** (len(factoring.general) + bool(factoring.specific)) <= 3 * _MOST_NODES for points in _POINTS)
 
 
 @cache
 def _rule(general: int, is_sampled: bool, level: int, blocks: tuple[tuple[tuple[int, ...], bool], ...]) -> Rule:
     points = _POINTS[1 + level // 2] if is_sampled else _POINTS[level]
-    grid = sampled_grid(general, _DRAWS[level], _WIDENING) if is_sampled else product_grid(general, points)
+    grid = spherical_grid(general, level) if is_sampled else product_grid(general, points)
     locals_ = []
     for axes, has_specific in blocks:
         inner = product_grid(int(has_specific), points)
         outer, places = grid.nodes, np.arange(len(grid.nodes))
-        if len(axes) < general and not (is_sampled and axes):
+        if len(axes) < general and not is_sampled:
             outer, places = np.unique(grid.nodes * np.isin(np.arange(general), axes), axis=0, return_inverse=True)
         last = np.tile(inner.nodes.sum(axis=1), len(outer))
         nodes = np.column_stack([outer.repeat(len(inner.nodes), axis=0), last, np.ones(len(last))])

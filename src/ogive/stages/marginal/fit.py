@@ -31,7 +31,10 @@ from ogive.stages.sample import Influences, covariate_moments
 from ogive.stages.sampling import clustered, unclustered
 from ogive.stages.search import inverse_information, not_identified
 
-_MOST_ROUNDS = 12
+_MOST_ROUNDS = 16
+_LEAST_VARIANCE = 1e-4
+# Observed information that falls below this share of the scores' outer product may only show a coarse rule's error.
+_LEAST_AGREEMENT = 0.25
 # The search stops within about this distance of the maximum, in units of one case's standard errors.
 _NEAR_ENOUGH = 1e-4
 # The factors explain so much of an item whose residual has less than this share that its slope has no finite estimate.
@@ -39,9 +42,12 @@ _RUNAWAY_SHARE = 0.003
 
 
 class _Round(NamedTuple):
+    """`misses` counts the earlier rounds that ended on too large an error. Each makes the rules finer."""
+
     search: Search[MarginalPoint]
     integrals: list[Integral]
     error: float
+    misses: int
 
 
 def _tolerance(terms: Terms, patterns: Patterns) -> float:
@@ -55,44 +61,53 @@ def _tolerance(terms: Terms, patterns: Patterns) -> float:
 
 def _runaways(job: Job, moments: Moments) -> list[str]:
     at = moments.engine.model.positions
-    shares = np.min([group.residuals.diagonal() / group.covariances.diagonal() for group in moments.groups], axis=0)
+    shares = np.min(
+        [(group.residuals.diagonal() / np.maximum(group.covariances.diagonal(), 1e-300)) for group in moments.groups],
+        axis=0,
+    )
     items = (item for item in job.analysis.items if item.type != "continuous")
     return [item.name for item in items if min(shares[at[name]] for name in item.responses) < _RUNAWAY_SHARE]
 
 
-def _reach(terms: Terms, free: Floats) -> Floats:
-    """How far each parameter may move on one set of nodes. A rare category's scores would otherwise throw it far."""
-    model, reach = terms.model, np.full(len(free), np.inf)
+def _reach(terms: Terms, free: Floats) -> tuple[Floats, Floats, Floats]:
+    """How low and how high each parameter may go on one set of nodes, and how low on any.
+
+    A rare category's scores would otherwise throw a slope far, and a variance could collapse onto the nodes.
+    """
+    model, (lower, upper, floor) = terms.model, np.repeat([[-np.inf], [np.inf], [-np.inf]], len(free), axis=1)
     categorical = {name for item in terms.items if item.type != "continuous" for name in item.responses}
     for column, entry in zip(model.columns, model.parameters, strict=True):
         if column >= 0 and entry.loading and entry.key.target in categorical:
-            reach[column] = 1 + abs(free[column]) / 2
-    return reach
+            lower[column], upper[column] = free[column] + np.array([-1, 1]) * (1 + abs(free[column]) / 2)
+        elif column >= 0 and entry.key.is_variance and entry.key.target in model.factors:
+            floor[column] = min(_LEAST_VARIANCE, free[column])
+            lower[column] = max(free[column] / 2, floor[column])
+    return lower, upper, floor
 
 
 def _round(mapping: NaturalMap, patterns: Sequence[Patterns], free: Floats, before: _Round | None) -> _Round | None:
     """Fit the nodes to the posteriors at `free`, maximise on them, and measure the error at the maximum."""
     if (naturals := mapping.at(free)) is None:
         return None
-    integrals = []
+    integrals, misses = [], before.misses + before.search.converged if before else 0
     for number, (terms, natural, own) in enumerate(zip(mapping.groups, naturals, patterns, strict=True)):
         integrals.append(
             Integral(terms, natural, own.people, own.amounts, before and before.integrals[number].modes.theta)
         )
-        integrals[-1].refine(natural, _tolerance(terms, own))
+        integrals[-1].refine(natural, _tolerance(terms, own) / (1 + misses / 2))
     enough = min(_NEAR_ENOUGH**2 * sum(own.amounts.sum() for own in patterns), 1e-3)
-    table, reach = mapping.table, _reach(mapping.groups[0], free)
-    lower, upper = np.maximum(table.lower, free - reach), np.minimum(table.upper, free + reach)
+    table, (lower, upper, floor) = mapping.table, _reach(mapping.groups[0], free)
+    lower, upper = np.maximum(table.lower, lower), np.minimum(table.upper, upper)
     search = minimise(partial(marginal_point, mapping, integrals), free, lower, upper, enough=enough, most=60)
     if search is None:
         return None
-    is_stopped = search.held & (search.free > table.lower) & (search.free < table.upper)
+    is_stopped = search.held & (search.free > np.maximum(table.lower, floor)) & (search.free < table.upper)
     search = search._replace(converged=search.converged and not is_stopped.any(), held=search.held & ~is_stopped)
     finer = (
         own.amounts @ own.log_likelihoods(natural, own.levels + 1)
         for own, natural in zip(integrals, search.point.naturals, strict=True)
     )
-    return _Round(search, integrals, abs(float(sum(finer)) + search.point.value / 2))
+    return _Round(search, integrals, abs(float(sum(finer)) + search.point.value / 2), misses)
 
 
 def _directions(job: Job) -> dict[str, float]:
@@ -143,8 +158,13 @@ class MarginalFit:
     @cached_property
     def information(self) -> Floats:
         point = self.search.point
-        natural = list(map(Integral.information, self.integrals, point.naturals, point.moving))
-        return point.carried(natural) - self.mapping.bend(self.search.free, point.pulls)
+        bend = self.mapping.bend(self.search.free, point.pulls)
+        for is_quick in (True, False):
+            natural = zip(self.integrals, point.naturals, point.moving, strict=True)
+            information = point.carried([own.information(at, moving, is_quick) for own, at, moving in natural]) - bend
+            if inverse_information(information - _LEAST_AGREEMENT * point.information, self.search.held) is not None:
+                break
+        return information
 
     @cached_property
     def meat(self) -> Floats | None:
@@ -214,7 +234,7 @@ def fit_marginal(job: Job, outline: Outline, model: Model | None = None) -> Marg
             if is_settled or _runaways(job, moments):
                 break
         if last:
-            return MarginalFit(job, moments, mapping, patterns, *last, is_settled)
+            return MarginalFit(job, moments, mapping, patterns, *last[:3], is_settled)
     raise FitError(
         "The model cannot be fitted: no start values give it a likelihood.", "Check the fixed values and constraints."
     )

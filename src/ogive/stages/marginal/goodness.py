@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import chdtrc
 
-from ogive.arrays import Floats
+from ogive.arrays import Bytes, Floats
 from ogive.errors import Notice
 from ogive.ir.analysis import Variable
 from ogive.numerics import linear
@@ -92,7 +92,7 @@ class _Observed(NamedTuple):
     correlations: Floats
 
 
-def _observed(codes: Floats, amounts: Floats, scores: list[Floats]) -> _Observed:
+def _observed(codes: Bytes, amounts: Floats, scores: list[Floats]) -> _Observed:
     margins = [np.bincount(row, amounts, len(own) + 1)[: len(own)] for row, own in zip(codes, scores, strict=True)]
     values = np.array(
         [np.append(own, 0).astype(np.float32).take(row) for row, own in zip(codes, scores, strict=True)], float
@@ -113,7 +113,7 @@ def _observed(codes: Floats, amounts: Floats, scores: list[Floats]) -> _Observed
     return _Observed(means, counts, ((products - sums * sums.T) / np.sqrt(spreads * spreads.T))[i, j])
 
 
-def _overlaps(codes: Floats, amounts: Floats, scores: list[Floats]) -> Floats | float:
+def _overlaps(codes: Bytes, amounts: Floats, scores: list[Floats]) -> Floats | float:
     """How many people lie behind both of each two statistics."""
     sizes = np.array([len(own) for own in scores])
     if (answered := codes < sizes.astype(np.uint8)[:, None]).all():
@@ -128,7 +128,7 @@ def _overlaps(codes: Floats, amounts: Floats, scores: list[Floats]) -> Floats | 
 def _limited_information(fit: MarginalFit) -> dict[str, Any]:
     items, residuals, jacobians, baseline, pairs, srmr = fit.job.analysis.items, [], [], 0.0, 0, 0.0
     size = sum(len(item.categories) - 1 for item in items) + (count := len(items) * (len(items) - 1) // 2)
-    gaps = sum(own.people.size for own in fit.patterns) * fit.job.source.has_gaps  # type: ignore[union-attr]
+    gaps = sum(own.people.size for own in fit.patterns) * fit.job.source.has_gaps
     if size**2 * (size * len(fit.patterns) + gaps) > _MOST_FLOPS:
         return {"no_test_reason": f"its {size:,} statistics are too many"}
     for group, own in enumerate(fit.patterns):
@@ -166,7 +166,7 @@ def _whole_table(fit: MarginalFit) -> dict[str, Any]:
     """G2 keeps its distribution only while there are several people for each possible pattern."""
     cells = math.prod(len(item.categories) for item in fit.job.analysis.items)
     df = (cells - 1) * len(fit.patterns) - fit.model.free_count
-    if cells > min(_MOST_CELLS, min(fit.job.sizes) / 5) or df < 1 or fit.job.source.has_gaps:  # type: ignore[union-attr]
+    if cells > min(_MOST_CELLS, min(fit.job.sizes) / 5) or df < 1 or fit.job.source.has_gaps:
         return {}
     statistic = fit.value + 2 * sum(own.amounts @ np.log(own.amounts / own.amounts.sum()) for own in fit.patterns)
     return {"g2": statistic, "g2_df": df, "g2_p": chdtrc(df, statistic)}

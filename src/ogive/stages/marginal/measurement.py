@@ -26,7 +26,7 @@ def _pair_factors(values: dict[Key, float], model: Model, group: int) -> Iterato
             continue
         name, spreads = key.name, [Key("covariance", item, item, 0, group) for item in (key.source, key.target)]
         values[Key("covariance", name, name, 0, group)] = 1.0
-        for own, other, sign in (*spreads, 1.0), (*spreads[::-1], covariance):
+        for own, other, sign in zip(spreads, spreads[::-1], (1.0, covariance), strict=True):
             shared = abs(covariance) * abs(variances[own] / variances[other]) ** 0.5
             values[Key("path", name, own.target, 0, group)] = math.copysign(shared**0.5, sign)
             values[own] -= shared
@@ -40,6 +40,7 @@ class Measurement:
     solution: Solution
     items: Sequence[Variable]
     group: int
+    is_standardised: bool = True
 
     @property
     def own(self) -> GroupSolution:
@@ -56,8 +57,9 @@ class Measurement:
             for key, value in values.items()
             if key.is_variance and (value < 0 or (value == 0 and key.target in model.observed))
         ]:
-            cause = f"The model leaves no variance to {listing(wrong)}{in_group(model.groups[self.group])}, so it gives no scores."
-            raise SpecError(cause, "Mend the model first: see its warnings and its residual covariances.")
+            cause = f"The model leaves no variance to {listing(wrong, 4)}{in_group(model.groups[self.group])}"
+            remedy = "Unless that is meant, see the model's warnings and its residual covariances."
+            raise SpecError(f"{cause}, so it has no response curves to score by.", remedy)
         return replace(
             model, factors=factors, parameters=tuple(Parameter(key, "fixed", value) for key, value in values.items())
         )
@@ -98,6 +100,8 @@ class Measurement:
         for row, name in zip(rows, factors, strict=True):
             for variable, entries in [(name, ())] if name in terms.dimensions else terms.factoring.equations[name]:
                 row[variables.index(variable)] += self._values[list(entries)].prod()
+        if not self.is_standardised:  # Utilities stay on the scale that they share.
+            return rows
         rows[:, -1] -= self._scale[0]
         return np.asarray(rows / self._scale[1][:, None])
 

@@ -16,6 +16,7 @@ from ogive.numerics.marginal.terms import People
 from ogive.numerics.solution import Solution
 from ogive.stages.marginal.measurement import Measurement
 from ogive.stages.marginal.patterns import collapse, predicting_items
+from ogive.stages.marginal.rankings import ranking_posteriors
 
 _AT_THE_MODE = 1e-9
 # ML is the mode under a prior of this weight. A score whose error then stays near the prior's has no finite maximum.
@@ -30,7 +31,7 @@ class Scores(NamedTuple):
 
     values: Floats
     errors: Floats
-    notices: list[Notice]
+    unplaced: int
 
 
 def _posterior_means(own: Measurement, people: People) -> tuple[Floats, Floats]:
@@ -78,16 +79,27 @@ def _prior_floor(own: Measurement, weights: Floats) -> Floats:
 def score_cases(solution: Solution, items: Sequence[Variable], new: NewCases, method: str) -> Scores:
     if not solution.model.factors:
         raise SpecError("The model has no factors to score.", "Add one, such as: factor f: y1 - y5")
+    if new.preference and new.preference.kind == "ranks" and method != "eap":
+        raise SpecError("A ranking's likelihood is flat wherever it is not 0, so only EAP scores exist.", "Use `eap`.")
     values, errors = np.full((2, len(solution.model.factors), new.size), np.nan)
     unplaced = new.size
     for group, (rows, cases) in enumerate(new.groups):
         if len(rows):
-            own, patterns = Measurement(solution, items, group), collapse(cases, items)
-            is_known = ~patterns.people.codes[predicting_items(own.terms)].any(axis=0)[patterns.of_row]
+            own, patterns = Measurement(solution, items, group, new.preference is None), collapse(cases, items)
+            if new.preference and new.preference.kind == "ranks":
+                found, is_known = ranking_posteriors(own.own, new.preference, patterns.people), np.ones(len(rows), bool)
+            else:
+                found = _group_scores(own, patterns.people, method)
+                is_known = patterns.people.codes[predicting_items(own.terms)].sum(axis=0)[patterns.of_row] == 0
             values[:, rows[is_known]], errors[:, rows[is_known]] = (
-                each[:, patterns.of_row[is_known]] for each in _group_scores(own, patterns.people, method)
+                each[:, patterns.of_row[is_known]] for each in found
             )
             unplaced -= int(is_known.sum())
+    return Scores(values, errors, unplaced)
+
+
+def score_notices(unplaced: int, infinite: int) -> list[Notice]:
+    """From the numbers of rows with no scores, and with an infinite one."""
     notices = []
     if unplaced:
         notices.append(
@@ -96,7 +108,7 @@ def score_cases(solution: Solution, items: Sequence[Variable], new: NewCases, me
                 f"There are no scores for {counted(unplaced, 'row')} with no group or a missing predictor.",
             )
         )
-    if infinite := int(np.isinf(values).any(axis=0).sum()):
+    if infinite:
         message = f"An ML score is infinite in {counted(infinite, 'row')}, where every answer is at one end. EAP and MAP are finite."
         notices.append(Notice("infinite-score", message))
-    return Scores(values, errors, notices)
+    return notices

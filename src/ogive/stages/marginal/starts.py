@@ -38,7 +38,7 @@ class Outline(NamedTuple):
 def _rough_statistics(job: Job, cases: Cases) -> Floats:
     """From Pearson correlations. A nominal category stands in as its indicator over its share."""
     codes, numbers, weights = iter(cases.codes), iter(cases.numbers), cases.row_weights / cases.size
-    columns, locations, owners = [], [], []
+    columns, locations, owners = list[Floats](), list[Floats](), list[int]()
     for number, item in enumerate(job.analysis.items):
         if item.type == "continuous":
             values = next(numbers)

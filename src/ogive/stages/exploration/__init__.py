@@ -1,0 +1,1 @@
+"""The stages of exploratory factor analysis."""
