@@ -73,7 +73,8 @@ def judge(seed, theirs):
     result.summary()
     codes = {warning.code for warning in result.warnings}
     if not result.converged or theirs is None:
-        yield f"Ogive {'converges' if result.converged else 'does not converge'}; lavaan {'fails' if theirs is None else 'converges'}"
+        ours = "converges" if result.converged else "does not converge"
+        yield f"Ogive {ours}; lavaan {'fails' if theirs is None else 'converges'}"
     else:
         gap = (result.fit["chi_square_unscaled"] - theirs) / max(theirs, 1)
         verdict = (

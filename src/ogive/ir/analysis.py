@@ -106,7 +106,7 @@ class Metric(NamedTuple):
 
 
 class Exploration(NamedTuple):
-    """The model has the largest of the `counts` of factors. `target` has a row for each item, with None for no target."""
+    """The model has the largest of the `counts` of factors. `target` has a row for each item; None is no target."""
 
     counts: tuple[int, ...]
     rotation: str
@@ -144,7 +144,7 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """With `levels`, `model` is the first of them, and in a result the one reported. With no model, the run ends at the correlations."""
+    """With no model, the run ends at the correlations. With `levels`, it is the first, or in a result the one shown."""
 
     items: tuple[Variable, ...]
     covariates: tuple[Variable, ...] = ()

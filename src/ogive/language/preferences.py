@@ -90,7 +90,7 @@ def _rating_scale(setup: Setup, is_declared: bool) -> list[Value]:
         )
     if len(scale) == 2 and scale != [0, 1] and scale != [-1, 1] and not is_declared:
         raise DataError(
-            f"The comparisons are coded {written_list(scale)}, so it is not clear which code means that the first was chosen.",
+            f"The comparisons are coded {written_list(scale)}, so it is not clear which code favours the first.",
             f"Declare them, with that code last: binary {written_list(setup.pair_names)}: {written_list(scale[::-1])}",
         )
     return scale

@@ -37,7 +37,7 @@ def _check_full_weights(job: Job) -> None:
     if size * len(job.sizes) ** 0.5 > limits.DENSE_STATISTICS:
         raise SpecError(
             f"Full WLS would invert a matrix for {size:,} statistics, which takes "
-            f"{8e-9 * size * size * len(job.sizes):,.1f} GB a copy. The limit is {limits.DENSE_STATISTICS:,} statistics.",
+            f"{8e-9 * size * size * len(job.sizes):,.1f} GB a copy. The limit is {limits.DENSE_STATISTICS:,}.",
             _USE_DWLS,
         )
     for cases, label in zip(job.sizes, job.analysis.design.groups, strict=True):
@@ -77,7 +77,7 @@ def _check_integral(job: Job, model: Model) -> None:
         raise SpecError(cause, "Use DWLS, which needs none: estimator dwls")
     rows = sum(cases.codes.shape[1] for cases in job.source.groups if isinstance(cases, Cases))
     if rows * model.free_count / len(job.sizes) > limits.STORED_INFLUENCES:
-        cause = f"Marginal likelihood would keep {model.free_count:,} scores for each of {rows:,} rows, which is past the limit."
+        cause = f"Marginal likelihood would keep {model.free_count:,} scores for each of {rows:,} rows: too many."
         raise SpecError(cause, "Use DWLS (estimator dwls), or a sample of the rows.")
 
 

@@ -22,7 +22,8 @@ class Margin(NamedTuple):
     """`estimates` are the `locations` (thresholds or a mean), the slopes and, if continuous, the residual variance.
 
     A case's likelihood depends on them through two numbers: its bounds, or its mean and the variance. `levers` holds
-    the derivatives of those, side by side. `residuals` are as the casewise kernels take them, and `expected` are their means.
+    the derivatives of those, side by side. `residuals` are as the casewise kernels take them, and `expected` are
+    their means.
     """
 
     estimates: Floats

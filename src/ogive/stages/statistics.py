@@ -75,8 +75,8 @@ def _checked(job: Job, group: GroupSample, where: str) -> tuple[GroupSample, lis
         smoothed = linear.nearest_correlations(correlations)
         i, j = np.unravel_index(np.abs(smoothed - correlations).argmax(), smoothed.shape)
         action = (
-            f"This method needs one that is, so it was smoothed. The largest change is {smoothed[i, j] - correlations[i, j]:.3f}, "
-            f"for {written(layout.names[i])} with {written(layout.names[j])}."
+            f"This method needs one that is, so it was smoothed. The largest change is "
+            f"{smoothed[i, j] - correlations[i, j]:.3f}, for {written(layout.names[i])} with {written(layout.names[j])}."
         )
         group = replace(
             group,

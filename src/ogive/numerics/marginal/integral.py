@@ -1,4 +1,4 @@
-"""One group's marginal likelihood: each person's nodes, how many of them that person needs, and the sums over people."""
+"""One group's marginal likelihood: each person's nodes, how many that person needs, and the sums over people."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar

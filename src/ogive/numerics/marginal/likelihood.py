@@ -71,7 +71,7 @@ class NaturalMap:
 
 
 class MarginalPoint:
-    """The deviance at one value of the free parameters. The outer product of the scores stands in for the information."""
+    """The deviance at one value of the free parameters. The scores' outer product stands in for the information."""
 
     def __init__(
         self, naturals: list[Floats], jacobians: list[Floats], moving: list[Flags], integrals: Sequence[Integral]

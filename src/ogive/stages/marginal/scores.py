@@ -38,7 +38,7 @@ def _posterior_means(own: Measurement, people: People) -> tuple[Floats, Floats]:
     """Only a factor without variance of its own needs the covariances, which are then taken from the curvature."""
     factoring = own.terms.factoring
     if len(factoring.general) > limits.SCORED_DIMENSIONS:
-        cause = f"EAP scores would need an integral in {len(factoring.general)} dimensions, and the limit is {limits.SCORED_DIMENSIONS}."
+        cause = f"EAP would need {len(factoring.general)} dimensions, and the limit is {limits.SCORED_DIMENSIONS}."
         raise SpecError(cause, "Use the method `map`.")
     integral = Integral(own.terms, own.natural, people, np.ones(people.size), is_turned=False)
     level = 3 if factoring.rule == "sampled" else _EAP_LEVELS.get(len(factoring.general) + bool(factoring.specific), 2)
@@ -109,6 +109,6 @@ def score_notices(unplaced: int, infinite: int) -> list[Notice]:
             )
         )
     if infinite:
-        message = f"An ML score is infinite in {counted(infinite, 'row')}, where every answer is at one end. EAP and MAP are finite."
+        message = f"An ML score is infinite in {counted(infinite, 'row')}, whose answers all lie at one end."
         notices.append(Notice("infinite-score", message))
     return notices
