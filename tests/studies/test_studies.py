@@ -86,6 +86,7 @@ BOMB = "title: &a0 [x, x]\n" + "".join(f"k{k}: &a{k + 1} [{', '.join([f'*a{k}'] 
     [
         ("title: a\nmodles: [lsat6.ogive]", 2, "Did you mean models?"),
         ("title: a\nmodels: [lsat6.ogive\ndata: lsat6.csv", 2, "not YAML"),
+        ("models: lsat6.ogive\ntitle:\xa0A study\ndata: lsat6.csv", 2, "no-break space"),
         ("models:\n\ta: lsat6.ogive", 2, "not YAML"),
         ("models:\n  a: lsat6.ogive\n  a: lsat6.ogive", 3, "given twice"),
         ("models:\n  a: lsat6.ogiv", 2, "Did you mean lsat6.ogive?"),

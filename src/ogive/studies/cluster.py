@@ -1,5 +1,6 @@
 """Running batches on a Dask cluster, which runs again whatever a lost worker had in hand."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
@@ -24,6 +25,9 @@ def _client(scheduler: Any, stack: ExitStack) -> Any:
         raise OgiveError("A scheduler needs Dask, which is not installed.", "Run: pip install 'ogive[dask]'") from None
     if isinstance(scheduler, Client):
         return scheduler
+    for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)  # Dask logs tracebacks for a lost scheduler, which the error explains.
     try:
         with doing("connecting to the scheduler"):
             client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -1,5 +1,6 @@
 """Reading a study's YAML. It is walked as nodes, so nothing is constructed, no alias expands, and all have a line."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _KEYS = ("title", "data", "common", "models", "estimators", "compare", "simulate
 _SIMULATION_KEYS = ("populations", "cases", "replicates", "seed", "alpha")
 _PLAIN_TYPES = ("str", "int", "float", "bool", "null", "timestamp", "value", "map", "seq")
 _MOST_DEPTH = 20
+_HARD_SPACE = re.compile(r" *(?:\w+:|-)?\xa0")
 
 
 class Entry(NamedTuple):
@@ -63,6 +65,10 @@ class _Reader:
         return self.at(start, end.column - start.column if start.line == end.line else 1)
 
     def root(self) -> yaml.Node:
+        for number, text in enumerate(self.lines, 1):
+            if found := _HARD_SPACE.match(text):
+                place = Place(self.path.name, number, text, found.end())
+                raise SpecError("This is a no-break space, which YAML takes for a letter.", "Type a plain one.", place)
         try:
             depth = 0
             for event in yaml.parse(self.text, yaml.SafeLoader):
@@ -74,8 +80,6 @@ class _Reader:
             remedy = "Indent with spaces, close every bracket and quote, and put `|` before a spec's lines."
             is_unclosed = error.context_mark and ("flow" in str(error.context) or "scanning" in str(error.context))
             mark = error.context_mark if is_unclosed else error.problem_mark
-            if "\N{NO-BREAK SPACE}" in self.at(mark).text:
-                remedy = "This line has a no-break space, as text copied from a web page may. Type a plain space."
             raise SpecError(f"This is not YAML: {error.problem}.", remedy, self.at(mark)) from None
         except yaml.reader.ReaderError as error:
             line = self.text.count("\n", 0, error.position)
