@@ -44,6 +44,7 @@ FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "accents typed in two ways": CLEAN.replace("ü", "u\N{COMBINING DIAERESIS}", 50),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "title": "Wellbeing, autumn wave\n\n" + CLEAN,
     "title padded with commas": "Wellbeing,,,,,\n,,,,,\n" + CLEAN,

@@ -47,6 +47,7 @@ WRITERS = {
     "a.xlsx": lambda path: FRAME.to_excel(path, index=False),
     "titled.xlsx": lambda path: workbook(path, notes=pd.DataFrame({"note": ["calm1 is first"]}), answers=FRAME),
     "texts.xlsx": lambda path: FRAME.astype(object).fillna("NA").astype(str).to_excel(path, index=False),
+    "commas.xlsx": lambda path: FRAME.assign(w=FRAME["w"].astype(str).str.replace(".", ",")).to_excel(path),
     "a.PARQUET": FRAME.to_parquet,
     "nullable.parquet": lambda path: FRAME.astype(dict.fromkeys(ITEMS, "Int8")).to_parquet(path, row_group_size=70),
     "ordered.parquet": lambda path: ORDERED.to_parquet(path, row_group_size=70),

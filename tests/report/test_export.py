@@ -3,6 +3,7 @@
 import csv
 import errno
 import io
+import json
 import os
 import re
 import subprocess
@@ -92,6 +93,13 @@ def test_a_saved_result_gives_the_same_page(tmp_path):
     example("lsat6").write(html=tmp_path / "a.html")
     ogive.load(tmp_path / "a.json").write(html=tmp_path / "b.html")
     assert (tmp_path / "a.html").read_text("utf-8") == (tmp_path / "b.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("damage", [{"design": {}}, {"parameters": [1]}, {"n": "many"}])
+def test_a_damaged_result_is_refused_before_any_report(damage, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(example("lsat6").to_dict() | damage))
+    with pytest.raises(ogive.DataError, match="is damaged"):
+        ogive.load(tmp_path / "a.json")
 
 
 def test_names_stay_text_on_the_page_and_in_figures(odd):

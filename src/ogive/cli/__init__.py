@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 
 import click
 
@@ -30,6 +31,7 @@ def main() -> None:
     """Ends in a message and an exit status, never a traceback."""
     gc.disable()  # Collections only slow a short process's imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

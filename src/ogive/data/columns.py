@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +29,7 @@ def tidy(value: Any, decimal: str = ".") -> Value | None:
     if isinstance(value, bool | np.bool_ | int | np.integer):
         return int(value)
     if not isinstance(value, float | np.floating):
-        text = " ".join(str(value).split())
+        text = " ".join(unicodedata.normalize("NFC", str(value)).split())
         number = text.replace(decimal, ".").replace("\N{MINUS SIGN}", "-")
         if not _NUMBER.fullmatch(number):
             return text or None

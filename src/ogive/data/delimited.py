@@ -106,7 +106,7 @@ def _whole_rows(blocks: Iterator[str]) -> Iterator[str]:
     held, quotes = [], 0
     for block in blocks:
         held.append(block)
-        quotes += block.count('"')
+        quotes += block.count('"') if '"' in block else 0
         if quotes % 2 == 0:
             yield "".join(held)
             held = []
@@ -159,10 +159,8 @@ def _is_rectangular(text: str, separator: str, width: int, count: int) -> bool:
     """Whether each of the `count` lines has `width` cells: a quick test that spares clean files the slow one."""
     if '"' in text:
         text = re.sub(f'(?<![^\\n{separator}])"[^"\\n]*"', "", text)
-    raw = np.frombuffer(f"{text}\n".encode(), np.uint8)
-    marks = raw[(raw == ord(separator)) | (raw == ord("\n"))]
-    is_even = len(marks) == width * count and bool((marks[width - 1 :: width] == ord("\n")).all())
-    return width > 1 and '"' not in text and is_even
+    marks = text.encode().translate(None, bytes(set(range(256)) - set(f'{separator}\n"'.encode())))
+    return width > 1 and marks + b"\n" == f"{separator * (width - 1)}\n".encode() * count
 
 
 def _packed(cells: Any) -> Callable[[], Any]:
@@ -194,11 +192,7 @@ def _in_blocks(texts: Iterable[str], first: int, shape: _Shape) -> tuple[Callabl
 
 
 def read_delimited(
-    path: Path,
-    place: Place | None,
-    columns: Sequence[str] = (),
-    words: Collection[str] = (),
-    verbatim: str | None = None,
+    path: Path, place: Place | None, columns: Sequence[str], words: Collection[str], verbatim: str | None
 ) -> Table:
     origin, texts = path.name, _whole_rows(text_blocks(path, limits.DATA_BYTES, place))
     text = next(texts)

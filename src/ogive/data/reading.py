@@ -1,6 +1,7 @@
 """Opening a data file of any format, which its extension tells. Each format's library loads only when it is used."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from ogive.ir.names import Value
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
 _PACKAGES = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 
@@ -137,8 +139,10 @@ def _workbook(path: Path, place: Place | None, columns: Sequence[str], words: Co
             return np.array([np.nan if cell == "" else cell for cell in own], float)
         return np.array(own, object)
 
+    # Numbers that were typed as text may have decimal commas, but 1,234 alone could be either.
+    decimal = "," if any(_DECIMAL_COMMA.fullmatch(cell) for _, row in tops[sheet] for cell in row) else "."
     lines = range(first, first + len(rows))
-    return Table(path.name, names, len(rows), cells, lines, blanks=blanks_beside(words), remarks=tuple(remarks))
+    return Table(path.name, names, len(rows), cells, lines, decimal, blanks_beside(words), tuple(remarks))
 
 
 def read_table(

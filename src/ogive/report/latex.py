@@ -7,7 +7,7 @@ from ogive.report.section import Section, typeset
 from ogive.report.terminal import printable
 
 _ROWS_ON_A_PAGE = 36
-_WIDEST_CELL = 45
+_WIDEST_CELL, _WIDEST_HEADING = 45, 30
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # After a row's end, they would be read as its options.
@@ -36,13 +36,22 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(map(escaped, cells)) + r" \\"
 
 
+def _header(cells: Sequence[str]) -> str:
+    """A long name is wrapped, so that it does not widen its column."""
+    wrapped = (
+        rf"\parbox[b]{{6em}}{{\raggedleft {escaped(cell)}}}" if len(cell) > _WIDEST_HEADING else escaped(cell)
+        for cell in cells
+    )
+    return " & ".join(wrapped) + r" \\"
+
+
 def latex_table(section: Section, label: str) -> str:
     rows, columns = typeset(section), ""
     for column in range(max(map(len, rows))):
         is_wide = any(len(row[column]) > _WIDEST_CELL for row in rows if column < len(row))
         columns += "r" if section.is_numeric(column) else r"p{0.45\linewidth}" if is_wide else "l"
     caption = rf"\caption{{{escaped(section.title)}}}\label{{tab:{label}}}"
-    head = [r"\toprule", *([_row(section.header), r"\midrule"] if section.header else [])]
+    head = [r"\toprule", *([_header(section.header), r"\midrule"] if section.header else [])]
     body = [*map(_row, rows), r"\bottomrule"]
     notes = [rf"\par\smallskip{{\footnotesize\raggedright {escaped(note)}\par}}" for note in section.notes]
     if len(rows) > _ROWS_ON_A_PAGE:

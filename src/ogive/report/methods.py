@@ -102,11 +102,8 @@ def _estimation(record: Record) -> Iterator[str]:
         else:
             yield "Standard errors are from the information matrix."
     if (exploration := record.get("exploration")) and exploration["factors"] > 1:
-        if exploration["rotation"] == "none":
-            yield "The loadings were not rotated."
-        else:
-            kind = "orthogonal" if exploration["orthogonal"] else "oblique"
-            yield f"The loadings were given an {kind} {exploration['rotation']} rotation."
+        kind = "orthogonal" if exploration["orthogonal"] else "oblique"
+        yield f"The loadings were given an {kind} {exploration['rotation']} rotation."
     if record["steps"]:
         yield (
             f"We tested invariance in steps ({listing(step['name'] for step in record['steps'])}), "

@@ -21,10 +21,14 @@ _TABLE_RULES = f"<w:tblBorders {nsdecls('w')}><w:top {_RULE}/><w:bottom {_RULE}/
 _HEADER_RULE = f"<w:tcBorders {nsdecls('w')}><w:bottom {_RULE}/></w:tcBorders>"
 
 
+def _length(text: str) -> float:
+    return len(text) + 0.5 * sum(map(str.isupper, text))
+
+
 def _add_table(document: Any, section: Section) -> None:
     rows = [list(section.header)] * bool(section.header) + typeset(section)
     count = max(map(len, rows))
-    lengths = [min(45, 3 + max(len(row[column]) for row in rows if column < len(row))) for column in range(count)]
+    lengths = [min(45, 3 + max(_length(row[column]) for row in rows if column < len(row))) for column in range(count)]
     table = document.add_table(0, count)
     table._tbl.tblPr.insert_element_before(parse_xml(_TABLE_RULES), "w:tblLayout", "w:tblLook")
     for column, length in zip(table.columns, lengths, strict=True):

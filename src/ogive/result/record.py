@@ -12,10 +12,15 @@ from ogive.files import read_text
 from ogive.ir import limits
 from ogive.ir.analysis import Analysis
 from ogive.ir.serial import analysis_from_plain, to_plain
+from ogive.report.contents import sections
 from ogive.stages.rows import Rows
 from ogive.version import FORMAT
 
+_DAMAGE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 _ALWAYS_THERE = {
+    "title",
+    "spec",
+    "version",
     "n",
     "converged",
     "warnings",
@@ -62,6 +67,8 @@ def json_text(records: list[dict[str, Any]]) -> str:
 
 def _checked(record: Any, path: Path) -> dict[str, Any]:
     remedy = "Name a file that `ogive run --json` or `result.save` wrote."
+    if isinstance(record, dict) and "study" in record:
+        raise DataError(f"{path} holds a whole study.", "Save one model: ogive.load(path).results[NAME].save(FILE)")
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         raise DataError(f"{path} is not a saved Ogive result.", remedy)
     if record["format"] > FORMAT:
@@ -71,9 +78,14 @@ def _checked(record: Any, path: Path) -> dict[str, Any]:
     if absent := sorted(_ALWAYS_THERE - record.keys()):
         raise DataError(f"{path} is damaged: it has no `{absent[0]}`.", remedy)
     try:
-        return record | {"analysis": analysis_from_plain(record["analysis"])}
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        analysis = analysis_from_plain(record["analysis"])
+    except _DAMAGE:
         raise DataError(f"{path} is damaged: its `analysis` cannot be read.", remedy) from None
+    try:
+        list(sections(record))  # Better to refuse it now than to fail in the middle of a report.
+    except _DAMAGE:
+        raise DataError(f"{path} is damaged: its tables cannot be read.", remedy) from None
+    return record | {"analysis": analysis}
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:

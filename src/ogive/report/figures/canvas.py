@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
+from ogive.errors import Notice, warn
 from ogive.report.section import Record
 from ogive.report.terminal import printable
 
@@ -19,6 +20,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 SALIENT = 0.3
 _LONGEST_NAME = 40
 _MOST_PIXELS = 16_000
+_SVG: dict[Any, str] = {"svg.fonttype": "none", "svg.hashsalt": "ogive"}
 _WIDE_FONTS = ("Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Noto Sans CJK JP")
 
 
@@ -92,9 +94,13 @@ def first_group(record: Record) -> str | None:
 def rendered(figure: Figure, form: str, dpi: float = 200) -> bytes:
     """An SVG keeps its text as text, and is the same on every run."""
     content, most = io.BytesIO(), _MOST_PIXELS / max(figure.get_size_inches())
-    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ogive"}), warnings.catch_warnings():
-        if form == "svg":  # The reader's own fonts draw it.
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type")) if form == "svg" else None
+    metadata = dict.fromkeys(("Date", "Creator", "Format", "Type")) if form == "svg" else None
+    with mpl.rc_context(_SVG), warnings.catch_warnings(record=True) as missing_glyphs:
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", "Glyph")
         figure.savefig(content, format=form, dpi=min(dpi, most), metadata=metadata)
+    if missing_glyphs and form != "svg":  # An SVG is drawn in its reader's fonts.
+        warn(
+            [Notice("missing-font", "No font here has all of the names' letters. Use the SVG figures, not the PNG.")], 1
+        )
     return content.getvalue()
