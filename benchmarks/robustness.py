@@ -76,7 +76,7 @@ def judge(seed, theirs):
         ours = "converges" if result.converged else "does not converge"
         yield f"Ogive {ours}; lavaan {'fails' if theirs is None else 'converges'}"
     else:
-        gap = (result.fit["chi_square_unscaled"] - theirs) / max(theirs, 1)
+        gap = float(result.fit["chi_square_unscaled"] - theirs) / max(theirs, 1)
         verdict = (
             "the same minimum"
             if abs(gap) < 1e-3
@@ -84,7 +84,8 @@ def judge(seed, theirs):
             if gap < 0
             else "Ogive's minimum is higher"
         )
-        yield f"both converge: {verdict}" + ", with an empty cell" * ("zero-cell" in codes and abs(gap) >= 1e-3)
+        is_other = "zero-cell" in codes and abs(gap) >= 1e-3
+        yield "both converge, on matrices that differ by an empty cell" if is_other else f"both converge: {verdict}"
     if result.converged:
         known = pd.concat(
             [result.parameters.query("free")["se"], result.irt["estimate"], result.fit[["chi_square", "rmsea"]]]

@@ -132,3 +132,14 @@ def test_a_bound_that_holds_is_reported(frame):
 
 def test_few_clusters_bring_a_warning(frame):
     assert codes(ogive.fit(ONE_FACTOR + "\ncluster school", frame.assign(school=frame.index % 8))) == ["few-clusters"]
+
+
+def test_a_sparse_larger_table_is_mended_unless_one_item_determines_the_other():
+    frame = pd.DataFrame(
+        np.repeat([[0, 1], [0, 2], [0, 3], [1, 3]], [40, 30, 27, 3], axis=0), columns=["rare", "level"]
+    )
+    with pytest.warns(ogive.OgiveWarning, match="zero-cell.*rare with level"):
+        assert 0.3 < ogive.polychoric(frame).loc["rare", "level"] < 0.8
+    for data, spec in ((frame, "zerocells none"), (frame.assign(rare=frame["level"] > 2), "")):
+        with pytest.raises(ogive.DataError, match="rare with level is 1 or -1"):
+            ogive.polychoric(data, spec)

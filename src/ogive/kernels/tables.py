@@ -98,6 +98,31 @@ def _load(
     return count, size
 
 
+@routine
+def _share_out(table: Floats, stride: int, rows: int, columns: int, addition: float, mended: Floats) -> bool:
+    """Spread the addition over the empty cells as independence would. False if one item determines the other."""
+    by_row, by_column = np.zeros(rows), np.zeros(columns)
+    total = expected = 0.0
+    filled = used_rows = used_columns = 0
+    for cell in range(rows * columns):
+        u, v = cell // columns, cell % columns
+        mended[cell] = table[u * stride + v]
+        if mended[cell] > 0:
+            filled += 1
+            used_rows += by_row[u] == 0
+            used_columns += by_column[v] == 0
+            by_row[u] += mended[cell]
+            by_column[v] += mended[cell]
+            total += mended[cell]
+    for cell in range(rows * columns):
+        expected += 0.0 if mended[cell] > 0 else by_row[cell // columns] * by_column[cell % columns] / total
+    share = addition / expected if addition < expected else 1.0
+    for cell in range(rows * columns):
+        if mended[cell] == 0:
+            mended[cell] = share * by_row[cell // columns] * by_column[cell % columns] / total
+    return filled > used_rows and filled > used_columns
+
+
 @kernel
 def solve_tables(
     tables: Floats,
@@ -115,11 +140,12 @@ def solve_tables(
     """Estimate z = atanh(rho) for each pair, given the thresholds (Olsson 1979).
 
     The one empty cell of a 2x2 table gets `addition`, with the margins kept, or its count under independence if
-    that is less. A pair is unobserved unless both items vary among the cases that answered both.
+    that is less. A larger table's empty cells share it only if the estimate would otherwise be 1 or -1, and neither
+    item determines the other. A pair is unobserved unless both items vary among the cases that answered both.
     """
     most = shares.shape[1] * shares.shape[1]
     points, cells = np.empty((b.POINT_ROWS, most)), np.empty((b.CELL_ROWS, most))
-    corners, mended = np.empty((most, 6), np.uint32), np.empty(4)
+    corners, mended = np.empty((most, 6), np.uint32), np.empty(most)
     for pair in range(len(z)):
         i, j = firsts[pair], seconds[pair]
         table, stride = tables[offsets[i, j] :], levels[j]
@@ -145,6 +171,11 @@ def solve_tables(
                 mended[cell] += added if cell == empty or cell == 3 - empty else -added
             count, size = _load(mended, categories[j], i, j, categories, thresholds, shares, points, corners, cells)
         z[pair] = b.maximise(points, count, corners, cells, size)
+        if math.isinf(z[pair]) and count > 1:
+            if not _share_out(table, stride, categories[i], categories[j], addition, mended):
+                continue
+            count, size = _load(mended, categories[j], i, j, categories, thresholds, shares, points, corners, cells)
+            z[pair], status[pair] = b.maximise(points, count, corners, cells, size), EMPTY_CELL
 
 
 @kernel

@@ -14,10 +14,12 @@ from ogive.ir.model import Parameter
 from ogive.numerics import linear
 from ogive.numerics.moments import MomentModel
 
+_ANCHORS = (0.0, 0.3, 0.6, 1.0)
 _SCATTERED_STARTS = 4
 
 
-def _principal_axis(correlations: Floats) -> Floats:
+def _principal_axis(correlations: Floats, anchor: float | None) -> Floats:
+    """Or, with an `anchor` from 0 to 1, the axis through the item at that rank of the loadings' sizes."""
     if len(correlations) == 1:
         return np.array([0.9])
     reduced = correlations.copy()
@@ -25,15 +27,24 @@ def _principal_axis(correlations: Floats) -> Floats:
     axis = np.linalg.eigh(reduced + np.diag(np.abs(reduced).max(axis=1)))[1][:, -1]
     size = max(float(axis @ reduced @ axis) / max(1 - float(np.sum(axis**4)), 1e-3), 0.02)
     loadings = np.copysign(np.clip(np.abs(axis) * size**0.5, 0.05, 0.95), axis)
+    if anchor is not None:
+        item = np.abs(axis).argsort()[round(anchor * (len(axis) - 1))]
+        loadings = np.copysign(np.clip(np.abs(correlations[item]), 0.05, 0.95), correlations[item])
     return np.asarray(loadings if loadings.sum() >= 0 else -loadings)
 
 
 class _GroupStart:
     def __init__(
-        self, engine: MomentModel, entries: list[Parameter], statistics: Floats, axes: dict[int, Floats]
+        self,
+        engine: MomentModel,
+        entries: list[Parameter],
+        statistics: Floats,
+        axes: dict[int, Floats],
+        anchor: float | None,
     ) -> None:
         """`axes` holds an earlier group's loadings, which this group's are turned to agree with."""
         self.engine, self.at, self.statistics = engine, engine.model.positions, statistics
+        self.anchor = anchor
         self.indicators: dict[int, list[int]] = defaultdict(list)
         self.predictors: dict[int, list[int]] = defaultdict(list)
         self.markers: dict[int, list[tuple[int, float]]] = defaultdict(list)
@@ -87,7 +98,7 @@ class _GroupStart:
         rows = self.correlations[own]
         if apart:
             rows = rows - rows[:, apart] @ self.correlations[apart]
-        loadings = _principal_axis(rows[:, own])
+        loadings = _principal_axis(rows[:, own], self.anchor)
         reference = axes.setdefault(factor, loadings)
         loadings = -loadings if reference.shape == loadings.shape and reference @ loadings < 0 else loadings
         line = np.clip(loadings @ rows / (loadings @ loadings), -0.85, 0.85)
@@ -140,8 +151,11 @@ class _GroupStart:
 
 
 def start_values(engine: MomentModel, statistics: Floats) -> Iterator[Floats]:
-    """Any stated values, the best guess, a cautious one, then scattered ones. `statistics` has a row for each group."""
-    parameters, table, axes = engine.model.parameters, engine.table, dict[int, Floats]()
+    """Any stated values, the best guess, a cautious one, some through single items, and scattered ones.
+
+    `statistics` has a row for each group.
+    """
+    parameters, table = engine.model.parameters, engine.table
     free = [(column, entry) for column, entry in zip(engine.model.columns, parameters, strict=True) if column >= 0]
     stated, is_loading = np.full(table.size, np.nan), np.zeros(table.size, bool)
     for column, entry in free:
@@ -151,12 +165,11 @@ def start_values(engine: MomentModel, statistics: Floats) -> Iterator[Floats]:
         yield np.clip(stated, table.lower, table.upper)
     rows = [np.flatnonzero(structure.own) for structure in engine.groups]
     entries = [[parameters[row] for row in own.tolist()] for own in rows]
-    groups = [_GroupStart(engine, own, sample, axes) for own, sample in zip(entries, statistics, strict=True)]
 
-    def guess(caution: float) -> Floats:
-        values = np.full(len(parameters), 0.5)
-        for own, group, own_entries in zip(rows, groups, entries, strict=True):
-            values[own] = list(group.values(own_entries, caution))
+    def guess(caution: float, anchor: float | None = None) -> Floats:
+        values, axes = np.full(len(parameters), 0.5), dict[int, Floats]()
+        for own, own_entries, sample in zip(rows, entries, statistics, strict=True):
+            values[own] = list(_GroupStart(engine, own_entries, sample, axes, anchor).values(own_entries, caution))
         return table.nearest(values)
 
     best = guess(0.0)
@@ -164,6 +177,7 @@ def start_values(engine: MomentModel, statistics: Floats) -> Iterator[Floats]:
         yield np.clip(np.where(is_open, best, stated), table.lower, table.upper)
     yield best
     yield (cautious := guess(1.0))
+    yield from (guess(0.0, anchor) for anchor in _ANCHORS)
     random = np.random.default_rng(0)
     for _ in range(_SCATTERED_STARTS):
         factors = np.where(is_loading, random.normal(0.7, 0.8, len(best)), 1.0)

@@ -11,16 +11,22 @@ from ogive.errors import FitError, listing
 from ogive.ir.model import Model
 from ogive.numerics import linear
 from ogive.numerics.losses import Discrepancy, Loss
-from ogive.numerics.moments import MomentModel, Moments
+from ogive.numerics.moments import GroupMoments, MomentModel, Moments
 from ogive.numerics.optimiser import Search, minimise
 from ogive.numerics.signs import oriented
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.starts import start_values
 from ogive.numerics.table import ParameterMap
+from ogive.numerics.weights import unit_free_weight
 from ogive.stages.objective import Objective
+from ogive.stages.sample import Sample
 
 # Under theta, a scale this small means that the residual is a vanishing share of the item's variance.
 _RUNAWAY_SCALE = 0.01
+# Under delta, the same drift shows as a residual variance this far below 0, in shares of the whole.
+_RUNAWAY_SHARE = -400.0
+_LARGE_RESIDUAL = 0.4
+_ENOUGH_AGREEING = 5
 
 
 class Implied(Protocol):
@@ -81,19 +87,25 @@ def inverse_information(information: Floats, held: Flags) -> Floats | None:
     return bread
 
 
+def _runaways(group: GroupMoments) -> Flags:
+    """Among the observed variables."""
+    observed = slice(0, group.engine.observed)
+    shares = group.residuals.diagonal()[observed] / group.covariances.diagonal()[observed]
+    return (group.structure.scale_is_derived & (group.scales[observed] < _RUNAWAY_SCALE)) | (shares < _RUNAWAY_SHARE)
+
+
 def _judged(search: Search[Point[Moments]]) -> Found:
     moments = search.point.moments
-    names = moments.engine.model.observed
-    runaways = [
-        names[item]
-        for group in moments.groups
-        for item in group.structure.derived_scales[group.scales[group.structure.derived_scales] < _RUNAWAY_SCALE]
-    ]
-    return Found(search, inverse_information(search.point.information, search.held), list(dict.fromkeys(runaways)))
+    runaways = np.flatnonzero(np.any([_runaways(group) for group in moments.groups], axis=0))
+    names = [moments.engine.model.observed[item] for item in runaways]
+    return Found(search, inverse_information(search.point.information, search.held), names)
 
 
-def _is_proper(moments: Moments) -> bool:
-    return all((group.residuals.diagonal() >= 0).all() for group in moments.groups)
+def _is_convincing(moments: Moments, sample: Sample) -> bool:
+    """An improper solution, or one that leaves a large correlation unexplained, may be only a local minimum."""
+    misfit = unit_free_weight(sample.layout, sample.statistics, 1.0 * (sample.observed & sample.is_pair)).values
+    is_close = (misfit * (sample.statistics - moments.statistics) ** 2).max() < _LARGE_RESIDUAL**2
+    return bool(is_close) and all((group.residuals.diagonal() >= 0).all() for group in moments.groups)
 
 
 def not_identified(table: ParameterMap, information: Floats, why: str, remedy: str) -> FitError:
@@ -120,7 +132,7 @@ def _refuse_if_never_identified(engine: MomentModel, start: Floats, point: Point
 
 
 def find_estimates(objective: Objective, model: Model) -> Found:
-    """The first start is enough if it leads to a proper solution. Otherwise the best of several is taken."""
+    """The first start is enough if it leads to a convincing solution. Otherwise the best of several is taken."""
     sample = objective.sample
     engine = MomentModel(model, sample.layout)
     at, tries = points(engine.at, objective.loss), list[Found]()
@@ -129,7 +141,12 @@ def find_estimates(objective: Objective, model: Model) -> Found:
         if (search := minimise(at, start, engine.table.lower, engine.table.upper, objective.unit)) is None:
             continue
         tries.append(found := _judged(search))
-        if found.converged and _is_proper(search.point.moments):
+        if len(tries) == 1 and found.converged and _is_convincing(search.point.moments, sample):
+            break
+        if (
+            sum(each.converged and np.isclose(each.search.point.value, search.point.value) for each in tries)
+            > _ENOUGH_AGREEING
+        ):
             break
         if len(tries) == 1 and not found.converged:
             _refuse_if_never_identified(engine, start, search.point)

@@ -48,8 +48,8 @@ def _table_notices(layout: Layout, group: GroupSample, where: str) -> Iterator[N
     if group.mended is not None and group.mended.any():
         yield Notice(
             "zero-cell",
-            f"The table of {_pairs(layout, group.mended)}{where} has an empty cell. Up to half a count was added to "
-            "it, and the correlation depends much on that choice.",
+            f"The table of {_pairs(layout, group.mended)}{where} has empty cells that would make the correlation "
+            "1 or -1. Up to half a count was added, and the correlation depends much on that choice.",
         )
     if not group.observed.all():
         yield Notice(
@@ -76,7 +76,7 @@ def _checked(job: Job, group: GroupSample, where: str) -> tuple[GroupSample, lis
         i, j = np.unravel_index(np.abs(smoothed - correlations).argmax(), smoothed.shape)
         action = (
             f"This method needs one that is, so it was smoothed. The largest change is "
-            f"{smoothed[i, j] - correlations[i, j]:.3f}, for {written(layout.names[i])} with {written(layout.names[j])}."
+            f"{smoothed[i, j] - correlations[i, j]:.3f}, for {listing(written(layout.names[k]) for k in (j, i))}."
         )
         group = replace(
             group,

@@ -125,7 +125,8 @@ def _overlaps(codes: Bytes, amounts: Floats, scores: list[Floats]) -> Floats | f
     return np.asarray((rooted @ rooted.T).round(), float)
 
 
-def _limited_information(fit: MarginalFit) -> dict[str, Any]:
+def _limited_information(fit: MarginalFit, tables: list[dict[str, Any]]) -> dict[str, Any]:
+    """Each group's residual correlations, of the items' scores, are added to `tables`."""
     items, residuals, jacobians, baseline, pairs, srmr = fit.job.analysis.items, [], [], 0.0, 0, 0.0
     size = sum(len(item.categories) - 1 for item in items) + (count := len(items) * (len(items) - 1) // 2)
     gaps = sum(own.people.size for own in fit.patterns) * fit.job.source.has_gaps
@@ -134,6 +135,10 @@ def _limited_information(fit: MarginalFit) -> dict[str, Any]:
     for group, own in enumerate(fit.patterns):
         implied, answers = _implied(fit, group), (own.people.codes[:-1], own.amounts)
         observed = _observed(*answers, implied.scores)
+        lower = np.zeros((len(items), len(items)))
+        lower[np.tril_indices(len(items), -1)] = observed.correlations - implied.correlations
+        names = [item.name for item in items]
+        tables.append({"group": fit.model.groups[group], "variables": names, "matrix": lower + lower.T})
         kept, counts = observed.counts > 0, observed.counts
         covariance = implied.covariance * _overlaps(*answers, implied.scores)
         if (factor := linear.cholesky(covariance if kept.all() else covariance[np.ix_(kept, kept)])) is None:
@@ -172,11 +177,13 @@ def _whole_table(fit: MarginalFit) -> dict[str, Any]:
     return {"g2": statistic, "g2_df": df, "g2_p": chdtrc(df, statistic)}
 
 
-def marginal_figures(fit: MarginalFit) -> dict[str, Any]:
+def marginal_figures(fit: MarginalFit, tables: list[dict[str, Any]] | None = None) -> dict[str, Any]:
     figures = dict.fromkeys((*FIT_KEYS, "g2", "g2_df", "g2_p", "test", "no_test_reason"))
     figures |= likelihood_figures(-fit.value / 2, fit.model.free_count, sum(fit.job.sizes))
     reason = why_untestable(fit)
-    return figures | ({"no_test_reason": reason} if reason else _limited_information(fit) | _whole_table(fit))
+    if reason:
+        return figures | {"no_test_reason": reason}
+    return figures | _limited_information(fit, [] if tables is None else tables) | _whole_table(fit)
 
 
 def marginal_fit_table(fit: MarginalFit) -> dict[str, Any]:
@@ -185,8 +192,10 @@ def marginal_fit_table(fit: MarginalFit) -> dict[str, Any]:
         f"The log-likelihood is only known to about {fit.error:.1f}, so a likelihood ratio test may mislead. "
         "DWLS needs no integration."
     )
+    residuals: list[dict[str, Any]] = []
     return {
-        "fit": marginal_figures(fit) | described,
+        "fit": marginal_figures(fit, residuals) | described,
+        "residuals": residuals,
         "integration": fit.mapping.groups[0].factoring.describe(),
         "warnings": [Notice("integration-error", message)] if fit.error > 1 and fit.has_inference else [],
     }
