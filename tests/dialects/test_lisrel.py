@@ -3,6 +3,7 @@ import pytest
 
 import ogive
 from ogive.dialects import compile_text, tell_dialect
+from ogive.dialects.migrate import migrate
 from ogive.errors import OgiveError
 
 DATA = "DA NI=6 NO=300\nLA\na b c d e f\nCM FI=six.cov RE\n"
@@ -21,6 +22,8 @@ def reference(folder, more=""):
     [
         DATA + MODEL + "OU",
         DATA + MARKED + "ST .5 ALL\nOU",
+        DATA + MODEL.replace("NX=6 NK=2 PH=ST", "PH=ST C\nNX=6 NK=2").rstrip() + " /\nOU AD OFF IT 200",
+        DATA.replace("a b c d e f", "pa ma\nou\nfi fr mo") + MODEL + "LE\nnone\nOU",
         "Data from 1995; the pilot\r\n"
         + (DATA + MODEL).lower().replace("\n", " ! caf\xe9\r\n")
         + "output nd = 3\x1a junk",
@@ -87,6 +90,42 @@ def test_regression_is_least_squares_with_its_degrees_of_freedom(folder):
     assert folder.figures(result, "se")["GA 1 2"] == pytest.approx(errors[2])
 
 
+def test_a_model_with_factors_spends_no_cases_on_its_predictors(folder):
+    result = folder.migrates(DATA + "MO NY=3 NX=3 NE=1 LY=FR\nOU")
+    assert folder.figures(result, "se")["PH 1 1"] == pytest.approx(folder.covariances[3, 3] * (2 / 299) ** 0.5, 1e-4)
+
+
+def test_groups_that_share_a_raw_file_keep_its_number_of_cases(folder):
+    script = f"DA NG=3 NI=6 NO=100\nRA=six.raw\n{MARKED}OU\n" + "DA\nRA=six.raw\nMO\nOU\n" * 2
+    assert next(compile_text(script, folder=folder.path)).sizes == [100, 100, 100]
+
+
+def test_st_with_fr_frees_the_variances(folder):
+    assert folder.run(DATA + MARKED.replace("NK=2", "NK=2 PH=ST,FR") + "OU")["fit"]["df"] == 8
+    with pytest.raises(OgiveError, match="not identified"):
+        folder.run(DATA + MODEL.replace("PH=ST", "PH=ST,FR") + "OU")
+
+
+def test_a_command_that_short_labels_swallow_is_warned_of(folder):
+    job = next(compile_text(f"{DATA}{MODEL}LK\nF\nFR TD 2 1\nOU", folder=folder.path))
+    assert [notice for notice in job.notices if "Line 9" in notice.message and "as labels" in notice.message]
+
+
+@pytest.mark.parametrize(
+    ("option", "correlation", "ridge"), [("RO", 0.5, 0.001), ("RC=.1", 0.5, 0.1), ("RO", -0.55, 1)]
+)
+def test_the_ridge_grows_until_the_matrix_is_positive_definite(folder, option, correlation, ridge):
+    result = folder.migrates(f"DA NI=3 NO=99\nCM\n1 .6 1 .6 {correlation} 1\nMO NX=3\nOU {option}")
+    assert folder.figures(result)["PH 2 2"] == pytest.approx(1 + ridge, 1e-5)
+
+
+def test_migrate_can_pick_one_of_the_stacked_problems(folder):
+    path = folder.write("a.ls8", f"First\n{DATA}{MODEL}OU\nSecond\n{DATA}{MODEL}FR TD 2 1\nOU")
+    assert [folder.run(migrate([path], only=k), "a.ogive")["fit"]["df"] for k in (1, 2)] == [8, 7]
+    with pytest.raises(OgiveError, match="no problem 3"):
+        migrate([path], only=3)
+
+
 def test_missing_values_get_full_information(folder):
     folder.scores[::7, 2] = -9
     np.savetxt(folder.path / "gaps.raw", folder.scores)
@@ -139,7 +178,7 @@ def test_polychorics_without_their_acov_have_only_false_errors(folder):
     result = ogive.run(folder.write("a.ls8", f"DA NI=6 NO=300 MA=PM\nPM=morale.pm\n{MODEL}OU"))
     record = result.to_dict()
     assert record["fit"]["p"] is None and folder.figures(record, "se")["LX 1 1"] is None
-    assert record["lisrel"]["false_standard_errors"][0]["se"] > 0 and "FALSE" in result.summary()
+    assert record["lisrel"]["standard_errors"][0]["se"] > 0 and "FALSE" in result.summary()
 
 
 @pytest.mark.parametrize(

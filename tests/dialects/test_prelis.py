@@ -111,3 +111,32 @@ def test_a_pair_that_raw_data_cannot_match_holds_its_matrix(folder):
 def test_what_would_change_the_numbers_is_refused(folder, codes, command):
     with pytest.raises(OgiveError, match=r"line 5: .* is not supported"):
         folder.run(f"{HEAD}{command}\nOU")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "SY='C:\\LOST\\PREP.DSF' NG=1\nMO NX=6 NK=1 LX=FR PH=ST\nOU DWLS",
+        "DA NI=6 NO=300\nSY=prep.dsf\nMO NX=6 NK=1 LX=FR PH=ST\nOU DWLS",
+        "System File from File prep.dsf\nLatent Variables F\nRelationships\na - f = F\nMethod: DWLS",
+    ],
+)
+def test_the_system_file_hands_on_the_matrix_and_its_acov(folder, codes, script):
+    folder.run(HEAD + "OU MA=PM PM=a.pm AC=a.acm", "prep.pr2")
+    wanted = folder.run("DA NI=6 NO=300 MA=PM\nPM=a.pm\nAC=a.acm\nMO NX=6 NK=1 LX=FR PH=ST\nOU DWLS")
+    found = folder.migrates(script, "prep.pr2")
+    assert found["fit"]["chi_square"] == pytest.approx(wanted["fit"]["chi_square"], 1e-5)
+    assert 'data "codes.raw"' in folder.spec
+
+
+def test_the_system_file_replaces_only_one_of_its_own(folder, codes):
+    for kind in ("CM", "PM"):
+        folder.run(f"{HEAD}OU MA={kind}", "prep.pr2")
+    path = folder.path / "prep.dsf"
+    assert '"PM"' in path.read_text() and '"CM"' not in path.read_text()
+    path.write_text(path.read_text()[:-40])
+    with pytest.raises(OgiveError, match="damaged"):
+        folder.run("SY=prep.dsf\nMO NX=6 NK=1 LX=FR PH=ST\nOU")
+    path.write_bytes(b"LISREL SYSTEM DATA FILE\0")
+    assert "left as it is" in ogive.run(folder.path / "prep.pr2").summary()
+    assert path.read_bytes() == b"LISREL SYSTEM DATA FILE\0"

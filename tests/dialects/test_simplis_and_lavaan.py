@@ -118,3 +118,48 @@ def test_the_examples_stand_beside_their_specs(folder, scripts):
     assert migrate(paths, data) == spec.read_text()
     fit = [ogive.run(path, data) for path in paths][-1].to_dict()["fit"]
     assert ogive.run(spec).to_dict()["fit"]["chi_square"] == pytest.approx(fit["chi_square"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("lines", "statements"),
+    [
+        (MODEL + "Set the Correlation of F and G to 0.3", "fix F <-> F, G <-> G = 1\nfix F <-> G = 0.3"),
+        (MODEL + "Set the Covariance of F and G to zero", "fix F <-> G = 0"),
+        (MODEL + "G = F\nSet the Error Variance of G to 0", "fix F <-> F, G <-> G, F <-> G = 1"),
+        ("a - c =\nF\nd - f = G\nLet a and d correlate\nLISREL Output\nSC ND=3\nEnd of Program", "free a <-> d"),
+    ],
+)
+def test_simplis_units_and_spellings(folder, csv, lines, statements):
+    head = HEAD.replace("Variables\n", "Variables are\n").replace(" from File", "\nfrom File")
+    assert_same_fit(folder, folder.migrates(head + lines), statements)
+
+
+@pytest.mark.parametrize("labels", [("1", "2"), ("s", "n")])
+def test_lavaan_blocks_are_modifiers_by_group(folder, csv, labels):
+    north, south = "F =~ a + p*b + c + d\nG =~ d + e + f\na ~~ b\n", "F =~ a + p*b + 0.9*c\nG =~ d + e + f\n"
+    first, second = (north, south) if labels[0] == "1" else (south, north)
+    found = folder.migrates(f"groups site\ngroup: {labels[0]}\n{first}group: {labels[1]}\n{second}", data=csv)["fit"]
+    modifiers = "F =~ a + c(p, p)*b + c(NA, 0.9)*c + c(NA, 0)*d\nG =~ d + e + f\na ~~ c(NA, 0)*b"
+    wanted = folder.run(f"groups site\n{modifiers}", data=csv)["fit"]
+    assert (found["df"], found["chi_square"]) == (16, pytest.approx(wanted["chi_square"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"group: 1\n{LAVAAN}", "1 block for 2 groups"),
+        (f"group: x\n{LAVAAN}group: y\n{LAVAAN}", "names of the groups"),
+        (f"group: 1\n{LAVAAN}G ~ F\ngroup: 2\n{LAVAAN}", "Another block has G ~ F"),
+        (f"level: 1\n{LAVAAN}", "level block"),
+    ],
+)
+def test_lavaan_blocks_that_are_refused(folder, csv, text, words):
+    with pytest.raises(OgiveError, match=words):
+        folder.run(f"groups site\n{text}", data=csv)
+
+
+def test_regress_is_a_relationship(folder):
+    head = HEAD.removesuffix("Latent Variables F G\n")
+    assert folder.figures(folder.run(head + "Regress a on b - d")) == folder.figures(folder.run(head + "a = b c d"))
+    with pytest.raises(OgiveError, match="instrumental"):
+        folder.run(head + "Regress a on b with c")

@@ -1,5 +1,9 @@
-"""The binary files of PRELIS and LISREL. Their layouts are not published, so each must prove itself by its size."""
+"""The binary files of PRELIS and LISREL, and the text that Ogive saves in place of a .dsf file.
 
+The binary layouts are not published, so each file must prove itself by its size.
+"""
+
+import json
 import struct
 from typing import NamedTuple
 
@@ -10,6 +14,7 @@ from ogive.errors import DataError, Place
 from ogive.ir import limits
 
 _DSF, _PSF = b"LISREL SYSTEM DATA FILE", b"PRELIS DATA SYSTEM FILE"
+SYSTEM_TEXT = "OGIVE SYSTEM DATA FILE"
 _ACM_MARK = 123.456789
 _PSF_RECORD, _PSF_NAME, _PSF_MISSING, _PSF_GAP = 268, 56, 112, 56
 _ADVICE = "Run the PRELIS script that made it in Ogive, which saves it again as text."
@@ -21,6 +26,7 @@ class SystemGroup(NamedTuple):
     matrix: Floats
     means: Floats
     acov_file: str
+    kind: str = ""
 
 
 def is_binary(content: bytes) -> bool:
@@ -83,6 +89,29 @@ def read_dsf(content: bytes, name: str, place: Place | None) -> list[SystemGroup
         groups.append(SystemGroup(size, labels, matrix, numbers[cells:], _text(content[end + 4 : end + 196])))
         at = end + 196
     return groups
+
+
+def system_text(group: SystemGroup) -> str:
+    triangle = group.matrix[np.tril_indices(len(group.matrix))]
+    fields = group._asdict() | {"matrix": triangle.tolist(), "means": group.means.tolist()}
+    return f"{SYSTEM_TEXT}\n{json.dumps(fields)}\n"
+
+
+def read_system_text(text: str, name: str, place: Place | None) -> SystemGroup | None:
+    """None if it is some other text."""
+    if not text.startswith(SYSTEM_TEXT):
+        return None
+    try:
+        size, labels, triangle, means, acov_file, kind = SystemGroup(**json.loads(text.removeprefix(SYSTEM_TEXT)))
+        means, count = np.array(means, float), len(labels)
+        if 0 < count <= limits.VARIABLES and means.shape == (count,) and len(triangle) == count * (count + 1) // 2:
+            matrix = symmetric(np.array(triangle, float), count)
+            is_sound = _is_covariance(matrix) and (np.abs(means) < 1e30).all() and 1 <= size <= 1e12
+            if is_sound and kind in ("CM", "KM", "PM"):
+                return SystemGroup(int(size), list(map(str, labels)), matrix, means, str(acov_file), kind)
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        pass
+    raise DataError(f"The system file {name} is damaged.", _ADVICE, place)
 
 
 def read_psf(content: bytes, name: str, place: Place | None) -> tuple[list[str], Floats]:

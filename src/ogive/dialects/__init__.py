@@ -20,7 +20,9 @@ _DATA_LINE = re.compile(
     _START + r"(?:da[a-z]*[ \t,][^\n!#\"]*?\bn[iog][a-z]*[ \t]*=[ \t]*\d|sy[a-z]*[ \t]*(?:fi[a-z]*[ \t]*)?=)",
     re.I | re.M,
 )
-_MODEL_LINE = re.compile(_START + r"mo[a-z]*[ \t,][^\n!]*?\bn[xyek][a-z]*[ \t]*=", re.I | re.M)
+_MODEL_LINE = re.compile(
+    _START + r"mo[a-z]*[ \t,](?:[^\n!]*?\bc[ \t\r]*\n)?[^\n!]*?\bn[xyek][a-z]*[ \t]*=", re.I | re.M
+)
 _SIMPLIS_LINE = re.compile(
     _START
     + r"(?:(?:observed|latent)[ \t]+variables|sample[ \t]+size\b|(?:raw[ \t]+data|system[ \t]+file)[ \t]+from\b)",

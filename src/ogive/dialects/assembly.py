@@ -28,7 +28,10 @@ _GROUP_COLUMN = "group number"
 
 
 class Structure(NamedTuple):
-    """`orders` has each group's observed variables by position. The last `predictors` of them have no factors."""
+    """`orders` has each group's observed variables by position. The last `predictors` of them have no factors.
+
+    The `unscaled` factors get no unit by default, since the script frees their variances expressly.
+    """
 
     observed: list[str]
     factors: list[str]
@@ -36,6 +39,7 @@ class Structure(NamedTuple):
     entries: list[Parameter]
     has_means: bool
     predictors: int
+    unscaled: tuple[str, ...] = ()
 
 
 def _options(samples: Sequence[Sample], requests: Requests, structure: Structure, notes: Notes) -> Options:
@@ -56,7 +60,8 @@ def _options(samples: Sequence[Sample], requests: Requests, structure: Structure
     reports = [report for report in dict.fromkeys(requests.reports) if errors != "none" or report != "modifications"]
     if len(reports) < len(set(requests.reports)):
         notes.remarks.append("Modification indices are left out, since they need the asymptotic covariance matrix.")
-    spent = structure.predictors if structure.predictors < len(structure.observed) and not has_acov else 0
+    is_regression = not structure.factors and structure.predictors < len(structure.observed)
+    spent = structure.predictors if is_regression and not has_acov else 0
     spent *= sum(sample.size - 1 for sample in samples) > spent
     if spent:
         notes.remarks.append(f"As in LISREL 8, standard errors take the {spent} observed predictors off N - 1.")
@@ -86,11 +91,11 @@ def _entries(structure: Structure, groups: int, adds_means: bool, notes: Notes) 
                 table[mean] = Parameter(mean, "free")
             elif structure.has_means or adds_means:
                 table.setdefault(mean, Parameter(mean, "fixed", 0.0))
-    entries, given = with_units(list(table.values()), structure.factors)
+    entries, given = with_units(list(table.values()), structure.factors, structure.unscaled)
     if given:
         notes.remarks.append(
             f"The script sets no unit for {listing(given)}. As in LISREL 8, each has a total variance of 1, "
-            "or a first loading of 1 where its residual variance is equal to another."
+            "or a first loading of 1 where its residual variance is 0 or equal to another."
         )
     return entries
 
@@ -151,6 +156,8 @@ def assemble(
     _check(samples, script.notes)
     notes, workspace, count = script.notes, script.workspace, len(samples)
     options, incomplete = _options(samples, requests, structure, notes), _incomplete(samples, structure)
+    if requests.ridge and incomplete:
+        raise unsupported("The ridge option with missing values", samples[0].place)
     entries = _entries(structure, count, bool(incomplete) and not structure.has_means, notes)
     covariates = () if incomplete else _covariates(structure, entries, count)
     labels = tuple((number,) for number in range(1, count + 1))
@@ -176,13 +183,17 @@ def assemble(
         notes.notices += notices
         analysis = replace(analysis, options=options._replace(spent_cases=0))
     else:
-        groups = tuple(sample.summary(order, layout) for sample, order in zip(samples, structure.orders, strict=True))
+        groups = tuple(
+            sample.summary(order, layout, requests.ridge, notes)
+            for sample, order in zip(samples, structure.orders, strict=True)
+        )
         source = Summary(groups, any(sample.is_standardised for sample in samples))
     notes.remarks += [f"Group {k}: {title}" for k, title in enumerate(titles, 1) if title and count > 1]
     inputs, remarks = tuple(workspace.inputs), notes.all_remarks()
     job = Job(analysis, layout, source, script.text, workspace.out, inputs, tuple(notes.notices), remarks)
     comments = (*(f"Group {k}: {title}" for k, title in enumerate(titles[1:], 2) if title), *script.end_problem())
     makers = tuple(sample.maker for sample in samples if sample.maker)
-    raw = incomplete or (_whole_file(first, structure) if count == 1 else None)
+    width = 0 if requests.ridge else first.width  # With a ridge, the matrix is no longer the one that was read.
+    raw = incomplete or (_whole_file(first, structure) if count == 1 and not requests.ridge else None)
     columns = tuple(raw.table.names) if raw else ()
-    return Problem(job, comments, raw, columns, makers, tuple(structure.orders[0]), first.width)
+    return Problem(job, comments, raw, columns, makers, tuple(structure.orders[0]), width)

@@ -20,6 +20,7 @@ from ogive.errors import DataError, Place, SpecError, counted
 from ogive.ir import limits
 
 BLOCK_OPTIONS = ("FI", "FO", "RE", "SY", "FU")
+_NAMES_ELEMENTS = re.compile(r"\s*(?:fr|fi|eq|va|st)[a-z]*\s+(?:[-.\d]+\s+)?[a-z]{2}[\s(]+\d", re.I)
 
 
 class Block(NamedTuple):
@@ -70,7 +71,13 @@ class Block(NamedTuple):
 
     def labels(self, count: int) -> list[str]:
         with self.opened() as (records, layout):
+            start = records.position
             labels = records.labels(count, layout)
+        for line in records.lines[start : records.position] if records.is_script else ():
+            if _NAMES_ELEMENTS.match(code(line)):
+                message = f"{self.what} needs {counted(count, 'label')}, so as in LISREL this line is read as labels"
+                remedy = "To keep it a command, end the labels with /."
+                self.script.notes.warn("command-as-labels", f"{message}, not as a command. {remedy}", line)
         if swallowed := [label for label in labels[:count] if "=" in label and self.file is None]:
             cause = f"{self.what} needs {counted(count, 'label')}, and would take {swallowed[0]} for one."
             raise SpecError(cause, "Give every label, or end the list with /.", self.place)

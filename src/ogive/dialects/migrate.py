@@ -68,8 +68,10 @@ def _spec(problem: Problem, reason: str | None) -> str:
     return text + "\n"
 
 
-def migrate(paths: Sequence[Path], data: Path | None = None, dialect: str | None = None) -> str:
-    """A spec holds one problem, so any but the last are printed as comments."""
+def migrate(
+    paths: Sequence[Path], data: Path | None = None, dialect: str | None = None, only: int | None = None
+) -> str:
+    """A spec holds one problem, so any but the last are printed as comments. `only` picks one, counting from 1."""
     problems = _read(paths, data, dialect, joins=True)
     reasons = [obstacle(problem, problem.maker) if problem.maker else None for problem in problems]
     makers = {
@@ -83,6 +85,9 @@ def migrate(paths: Sequence[Path], data: Path | None = None, dialect: str | None
             remedy = "Run the PRELIS script with `ogive run`, and migrate again: the spec will hold its matrix."
             raise DataError([error.problems[0]._replace(cause=cause, remedy=remedy)]) from None
         problems = [other if why else own for own, other, why in zip(problems, from_files, reasons, strict=True)]
-    *earlier, last = (_spec(problem, reasons[k]) for k, problem in enumerate(problems) if k not in makers)
+    kept = [k for k in range(len(problems)) if k not in makers]
+    if only is not None and not 1 <= only <= len(kept):
+        raise SpecError(f"There is no problem {only}.", f"Choose a number from 1 to {len(kept)}.")
+    *earlier, last = (_spec(problems[k], reasons[k]) for k in (kept if only is None else [kept[only - 1]]))
     note = "An earlier problem. To run it, move it to a file of its own and take away the first # of each line.\n"
     return "".join(re.sub(r"(?m)^(?=.|\n)", "# ", note + spec) + "\n" for spec in earlier) + last

@@ -23,7 +23,7 @@ def obstacle(problem: Problem, maker: Problem) -> str | None:
         return f"it gives {problem.job.sizes[0]:,} cases where the data have {maker.job.sizes[0]:,}"
     types = {made.items[k].type for k in problem.chosen}
     if types == {"continuous"} and matrix == "covariances" and not problem.job.source.is_standardised:  # type: ignore[union-attr]
-        return "its data have gaps" if maker.job.source.has_gaps else None  # type: ignore[union-attr]
+        return "its data have gaps" if maker.job.source.has_gaps else None
     if types != {"ordinal"} or matrix != "correlations" or analysis.has_means:
         return "its matrix is not in the units that a spec gives these variables"
     if analysis.options.estimator in ("ml", "gls"):

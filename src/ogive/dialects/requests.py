@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ogive.dialects.parsing import unsupported
+from ogive.dialects.parsing import number, unsupported
 from ogive.dialects.script import Option, Script
 from ogive.errors import Place, SpecError
 from ogive.ir.analysis import Output
@@ -24,10 +24,10 @@ _PRINTED = {
     "TV": (),
 }
 _IGNORED = "ND IT EP AD NS SO TM WP TO XM XI XO XA XT PT FD SL NP DF FT".split()  # noqa: SIM905
+_TAKE_VALUES = ("ND", "IT", "EP", "AD", "TM", "SL")
+_RIDGE = 0.001
 _REFUSED = {
     "AM": "Automatic model modification",
-    "RO": "The ridge option",
-    "RC": "The ridge option",
     "IV": "Estimation by instrumental variables",
     "TS": "Two-stage least squares",
 }
@@ -37,6 +37,7 @@ _REFUSED = {
 class Requests:
     estimator: str | None = None
     place: Place | None = None
+    ridge: float = 0.0
     reports: list[str] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
 
@@ -48,9 +49,20 @@ class Requests:
         self.estimator, self.place = METHODS[method], place
 
     def read(self, options: Iterable[Option], script: Script, group: int) -> None:
+        lacks_value = False
         for option in options:
             key = option.key
-            if key == "ME" or key in METHODS:
+            is_value = lacks_value and (key == "OF" or not key[0].isalpha())  # As in AD OFF, or IT 200.
+            lacks_value = key in _TAKE_VALUES and option.value is None
+            if is_value:
+                continue
+            if key == "RO":
+                self.ridge = self.ridge or _RIDGE
+            elif key == "RC":
+                self.ridge = number(option.text, option.place)
+                if self.ridge < 0:
+                    raise SpecError("The ridge constant is below 0.", "Give one such as 0.001.", option.place)
+            elif key == "ME" or key in METHODS:
                 self.choose(option.choice([*METHODS, "IV", "TS"]) if key == "ME" else key, option.place)
             elif key in _SAVED and option.value is not None:
                 output = script.workspace.output(key, option.text, option.place, script.notes.remarks, group)

@@ -7,9 +7,10 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.data.summary import GroupSummary, check_correlations, completed
-from ogive.data.system_files import is_dsf, read_dsf
+from ogive.data.system_files import SystemGroup, is_dsf, read_dsf, read_system_text
 from ogive.dialects.blocks import Block
 from ogive.dialects.problem import Problem, RawData
+from ogive.dialects.script import Notes
 from ogive.dialects.workspace import base_name
 from ogive.errors import DataError, Place, SpecError
 from ogive.ir.layout import Layout
@@ -17,6 +18,16 @@ from ogive.ir.layout import Layout
 CORRELATIONS = ("KM", "PM", "OM", "RM", "TM")
 MATRICES = ("CM", "MM", "AM", *CORRELATIONS)
 SYSTEM_MISSING = -999999.0
+
+
+def _promised_system_file(maker: Problem) -> SystemGroup:
+    """All but the numbers, which `migrate` does not need."""
+    job = maker.job
+    names = [*job.layout.names, *job.layout.covariates]
+    matrix = next(output.about for output in job.analysis.outputs if output.statistic == "system")
+    acov = next((output.path for output in job.analysis.outputs if output.statistic == "acov"), "")
+    kind = "CM" if matrix == "covariances" else "PM" if any(job.layout.is_ordinal) else "KM"
+    return SystemGroup(job.sizes[0], names, np.eye(len(names)), np.ones(len(names)), acov, kind)
 
 
 @dataclass
@@ -81,15 +92,24 @@ class Sample:
         self.width, self.size = len(self.raw.table.names), self.raw.table.size
 
     def read_system_file(self, block: Block, group: int) -> None:
-        content = block.binary()
-        if not content or not is_dsf(content):
+        if self.given:
+            raise SpecError("This group already has its data.", "Keep one of the two.", block.place)
+        workspace, name = block.script.workspace, block.file or ""
+        self.maker = workspace.promised.get(base_name(name).casefold())
+        if self.maker:
+            found = _promised_system_file(self.maker)
+        elif (content := block.binary()) and is_dsf(content):
+            groups = read_dsf(content, name, block.place)
+            found = groups[min(group, len(groups) - 1)]
+        elif name and not content and (own := read_system_text(workspace.text(name, block.place), name, block.place)):
+            found = own
+        else:
             self.width = 0
             self.read_cases(block)
             return
-        groups = read_dsf(content, block.file or "", block.place)
-        self.size, self.labels, self.matrix, self.means, acov_file = groups[min(group, len(groups) - 1)]
+        self.size, self.labels, self.matrix, self.means, acov_file, kind = found
         self.width = len(self.labels)
-        self.given = self.wanted = "KM" if np.allclose(self.matrix.diagonal(), 1) else "CM"
+        self.given = self.wanted = kind or ("KM" if np.allclose(self.matrix.diagonal(), 1) else "CM")
         if acov_file:
             self.read_acov(block._replace(file=acov_file, what="The asymptotic covariance matrix"))
 
@@ -129,8 +149,14 @@ class Sample:
             matrix = matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
         return matrix, means
 
-    def summary(self, order: Sequence[int], layout: Layout) -> GroupSummary:
+    def summary(self, order: Sequence[int], layout: Layout, ridge: float, notes: Notes) -> GroupSummary:
         matrix, means = self._analysed(order, layout.names)
+        if ridge:
+            least = np.linalg.eigvalsh(matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())))[0]
+            while least + ridge <= 0:
+                ridge *= 10
+            matrix = matrix + ridge * np.diag(matrix.diagonal())
+            notes.warn("ridge", f"the ridge option multiplies each variance by {1 + ridge:g}.", self.place)
         if layout.locations.stop and (means is None or len(means) < len(order)):
             raise SpecError("The model has means, but the data have none.", "Give the means, or raw data.", self.place)
         statistics = layout.pack(means if means is not None and layout.locations.stop else np.empty(0), matrix)

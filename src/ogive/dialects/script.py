@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from textwrap import shorten
 from typing import NamedTuple
 
@@ -137,10 +137,15 @@ class Script:
     def next_is_prelis(self) -> bool:
         """A problem with no MO line is for PRELIS, which LISREL lets a script stack with its own."""
         lines = (code(line) for line in self._stretches[self.lines.position :])
-        for text in dropwhile(lambda text: not _DATA_LINE.match(text), lines):
-            if match := re.match(r"(?i)\s*(?:(mo[a-z]*\b.*=)|ou(?:t|tput)?\b(?:.*=|\s*$))", text):
-                return not match[1]
-        return False
+        has_ou = False
+        for text in islice(dropwhile(lambda text: not _DATA_LINE.match(text), lines), 1, None):
+            if re.match(r"(?i)\s*mo[a-z]*\b.*(?:\bn[xyek][a-z]*\s*=|=.*\sc\s*$)", text):
+                return False
+            is_ou = bool(re.match(r"(?i)\s*ou(?:t|tput)?\b", text))
+            has_ou |= is_ou
+            if (is_ou and "=" in text) or (has_ou and _DATA_LINE.match(text)):  # A bare OU may be a label.
+                return True
+        return has_ou
 
     def put_back(self, rest: Place, lines: int = 1) -> None:
         """Have the rest of the line just taken read next, as a line of its own."""

@@ -8,12 +8,31 @@ from ogive.ir.model import Key, Parameter, keys_in
 Member = tuple[str, int]
 
 
+def _composites(entries: Sequence[Parameter], latent: set[str]) -> set[Member]:
+    """The factors with indicators and with predictors, whose paths from the predictors are all unrestricted."""
+    paths = [entry for entry in entries if entry.key.kind == "path" and not entry.is_zero]
+    measured = {(e.key.source, e.key.group) for e in paths if e.key.target not in latent}
+    restricted = {(e.key.target, e.key.group) for e in paths if e.status != "free" or e.shared is not None}
+    return (measured & {(e.key.target, e.key.group) for e in paths}) - restricted
+
+
+def _sets_unit(entry: Parameter, composites: set[Member]) -> bool:
+    """A fixed covariance does not, since it is meant as a correlation. Nor does a composite's residual of 0."""
+    key = entry.key
+    if entry.status == "free" or key.kind == "mean":
+        return False
+    if key.is_variance:
+        return not entry.is_zero or (key.target, key.group) not in composites
+    return not entry.is_zero and not (key.kind == "covariance" and entry.status == "fixed")
+
+
 def _families(entries: Sequence[Parameter], factors: Sequence[str]) -> list[list[Member]]:
     """The factors, by group, that have no unit. Those tied by an equal loading or variance need only one."""
     latent = set(factors)
     anchored: set[Member] = set()
     ties: dict[int, list[Member]] = defaultdict(list)
     links: dict[Member, list[int]] = {}
+    composites = _composites(entries, latent)
     for entry in entries:
         key = entry.key
         if key.source in latent and (key.kind == "path" or key.is_variance):
@@ -21,7 +40,7 @@ def _families(entries: Sequence[Parameter], factors: Sequence[str]) -> list[list
             if entry.shared is not None:
                 ties[entry.shared].append((key.source, key.group))
                 own.append(entry.shared)
-        if entry.status != "free" and (key.is_variance or not entry.is_zero) and key.kind != "mean":
+        if _sets_unit(entry, composites):
             is_inward = key.kind == "path" and key.source in latent
             # A fixed path between factors sets the unit of its source, unless that has one already.
             anchored.update((name, key.group) for name in ((key.source,) if is_inward else (key.source, key.target)))
@@ -45,7 +64,9 @@ def _families(entries: Sequence[Parameter], factors: Sequence[str]) -> list[list
     return families
 
 
-def with_units(entries: Sequence[Parameter], factors: Sequence[str]) -> tuple[list[Parameter], list[str]]:
+def with_units(
+    entries: Sequence[Parameter], factors: Sequence[str], exempt: Sequence[str]
+) -> tuple[list[Parameter], list[str]]:
     """The entries with the missing units set, and the factors that needed one."""
     table = {entry.key: entry for entry in entries}
     paths = [entry for entry in entries if entry.key.kind == "path" and not entry.is_zero]
@@ -61,18 +82,18 @@ def with_units(entries: Sequence[Parameter], factors: Sequence[str]) -> tuple[li
     }
     given = []
     for family in _families(entries, factors):
-        if not handed_down.isdisjoint(family):
+        if not handed_down.isdisjoint(family) or family[0][0] in exempt:
             continue
         name, group = family[0]
         variance = table[Key("covariance", name, name, 0, group)]
         marker = next((e for e in paths if e.key.source == name and e.key.group == group), None)
         given.append(name)
-        if (name, group) in predicted and variance.shared is None:
+        if (name, group) in predicted and variance.shared is None and not variance.is_zero:
             table[variance.key] = Parameter(variance.key, "derived", alias=variance.alias)
             scale = Key("scale", "", name, 0, group)
             table[scale] = Parameter(scale, "fixed", 1.0)
             continue
-        # An equal residual variance cannot be derived in one group alone, so a loading sets the unit.
+        # A residual variance that is 0, or equal to another, cannot be derived, so a loading sets the unit.
         chosen = marker if marker and (name, group) in predicted else variance
         for entry in (chosen,) if chosen.shared is None else (e for e in entries if e.shared == chosen.shared):
             table[entry.key] = Parameter(entry.key, "fixed", 1.0, loading=entry.loading, alias=entry.alias)

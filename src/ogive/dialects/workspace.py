@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ogive.data.records import Records
-from ogive.data.system_files import is_binary, refusal
+from ogive.data.system_files import SYSTEM_TEXT, is_binary, refusal
 from ogive.dialects.problem import Problem
 from ogive.errors import DataError, Place, SpecError, did_you_mean
 from ogive.files import read_bytes, read_text
@@ -65,6 +65,8 @@ class Workspace:
                     self.inputs += [path] * (path not in self.inputs)
                     return path
         advice = "Put it in the script's folder. If a PRELIS script saves it, run that first."
+        if name.lower().endswith(".dsf"):
+            advice = f"Run the PRELIS script called {PurePosixPath(parts[-1]).stem} first, which saves it."
         raise DataError(f"There is no file {name}.", did_you_mean(parts[-1], _entries(self.folder), advice), place)
 
     def binary(self, path: Path, place: Place) -> bytes | None:
@@ -73,6 +75,9 @@ class Workspace:
             return None
         content = read_bytes(path, limits.MATRIX_BYTES, place)
         return content if is_binary(content) else None
+
+    def text(self, name: str, place: Place) -> str:
+        return read_text(self.find(name, place), limits.MATRIX_BYTES, place)
 
     def records(self, path: Path, place: Place) -> Records:
         """A file stays open, so that each command reads on from where the last one stopped."""
@@ -101,6 +106,27 @@ class Workspace:
         path = self._written.setdefault(parts[-1].casefold(), path)
         self.close(path)
         return Output(statistic, str(path.relative_to(home)), group, "fortran", append=path in self._begun)
+
+    def system_file(self, place: Place, remarks: list[str]) -> Output | None:
+        """PRELIS saves one under the script's name, unasked. So it may replace only one that Ogive saved."""
+        script = self.inputs[0]
+        name = f"{script.stem}.dsf"
+        is_read = any(path.name.casefold() == name.casefold() for path in self.inputs)
+        is_closed = os.path.isdir(self.out) and not os.access(self.out, os.W_OK)
+        if (
+            not os.path.isfile(script)
+            or is_read
+            or is_closed
+            or len(os.fsencode(name)) > 200
+            or _parts(name) != (name,)
+        ):
+            return None
+        for path in (self.out / entry for entry in _entries(self.out) if entry.casefold() == name.casefold()):
+            is_file = path.is_file() and not path.is_symlink()
+            if not is_file or not read_bytes(path, limits.MATRIX_BYTES, place).startswith(SYSTEM_TEXT.encode()):
+                remarks.append(f"{path.name} is left as it is. Move it away to have this run save its own.")
+                return None
+        return self.output("system", name, place, remarks)._replace(append=False)
 
     def end_problem(self) -> None:
         self._begun.update(self._written.values())

@@ -11,7 +11,27 @@ _FALSE = (
     "FALSE: these are the standard errors, chi-squares and p-values that LISREL prints. They are not valid, because "
     "the sampling covariance of the matrix is not known. Read its full asymptotic covariance matrix with AC."
 )
-_INDICES = {"rmsea": "RMSEA", "nfi": "NFI", "nnfi": "NNFI", "cfi": "CFI", "aic": "Model AIC", "rmr": "RMR"}
+_RESCALED = (
+    "LISREL standardises a dependent factor only after a fit with its first loading fixed. These are the standard "
+    "errors of that fit, rescaled. The tables above have those of the standardised values themselves."
+)
+_INDICES = {
+    "ncp": "Non-centrality parameter (NCP)",
+    "rmsea": "RMSEA",
+    "rmsea_lower": "RMSEA, lower 90% limit",
+    "rmsea_upper": "RMSEA, upper 90% limit",
+    "ecvi": "Expected cross-validation index (ECVI)",
+    "aic": "Model AIC",
+    "caic": "Model CAIC",
+    "nfi": "Normed fit index (NFI)",
+    "nnfi": "Non-normed fit index (NNFI)",
+    "pnfi": "Parsimony normed fit index (PNFI)",
+    "cfi": "Comparative fit index (CFI)",
+    "ifi": "Incremental fit index (IFI)",
+    "rfi": "Relative fit index (RFI)",
+    "critical_n": "Critical N (CN)",
+}
+_GROUP_INDICES = {"rmr": "RMR", "srmr": "standardized RMR", "gfi": "GFI", "agfi": "AGFI", "pgfi": "PGFI"}
 
 Cells = dict[tuple[int, int], Cell]
 
@@ -36,13 +56,13 @@ def _matrix(title: str, matrix: Matrix, cells: Cells, variables: Record) -> Iter
 
 def _solution(record: Record, heading: str, is_standardized: bool) -> Iterator[Section]:
     lisrel = record["lisrel"]
-    false_errors = {(row["alias"], row["group"]): row["se"] for row in lisrel["false_standard_errors"]}
+    errors = {(row["alias"], row["group"]): row["se"] for row in lisrel["standard_errors"]}
     earlier: dict[str, Cells] = {}
     for group, rows in by_group([row for row in record["parameters"] if row["alias"]]).items():
         matrices: dict[str, Cells] = {name: {} for name in MATRICES}
         for row in (row for row in rows if row["free"] or row["estimate"]):
             name, i, j = [*row["alias"].split(), "1"][:3]
-            error = None if is_standardized else false_errors.get((row["alias"], group), row["se"])
+            error = None if is_standardized else errors.get((row["alias"], group), row["se"])
             text = shown(row["standardized" if is_standardized else "estimate"])
             matrices[name][int(i) - 1, int(j) - 1] = f"{text} ({shown(error)})" if error else text
         same = [MATRICES[name].title for name, cells in matrices.items() if cells and cells == earlier.get(name)]
@@ -74,13 +94,20 @@ def _fit(lisrel: Record) -> Iterator[Section]:
             note += (
                 " LISREL's independence model has a chi-square of the C2 kind, so its CFI is higher than the one above."
             )
-        yield Section(f"LISREL's fit indices{mark}", tuple(_INDICES.values()), [[indices[k] for k in _INDICES]], [note])
+        rows = [[title, indices[key]] for key, title in _INDICES.items()]
+        yield Section(f"LISREL's fit indices{mark}", ("", "value"), rows, [note])
+    if groups := indices.get("groups"):
+        keys = [key for key in _GROUP_INDICES if key in groups[0]]
+        rows = [[group["group"] or "", *(group[key] for key in keys)] for group in groups]
+        yield Section("LISREL's indices of the residuals", ("", *(_GROUP_INDICES[key] for key in keys)), rows)
 
 
 def lisrel_sections(record: Record) -> list[Section]:
     lisrel = record["lisrel"]
     heading = "LISREL estimates" + " (FALSE standard errors)" * lisrel["is_false"]
     sections = list(_solution(record, heading, False))
+    if lisrel["has_rescaled_factors"]:
+        sections.append(Section("LISREL's standard errors", notes=[_RESCALED]))
     if "lisrel completely standardized" in record["analysis"]["options"]["reports"]:
         sections += _solution(record, "Completely standardized solution", True)
     for table in lisrel["tables"]:

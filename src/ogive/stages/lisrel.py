@@ -16,6 +16,8 @@ from ogive.numerics import linear
 from ogive.numerics.weights import BlockWeight, DenseBlock, NormalBlock, Weight
 from ogive.stages.chisquare import ChiSquare
 from ogive.stages.fitted import Fitted
+from ogive.stages.lisrel_errors import has_markers, printed_errors
+from ogive.stages.lisrel_indices import lisrel_indices
 from ogive.stages.lisrel_matrices import further_tables, variables
 from ogive.stages.sampling import asymptotic_covariance
 from ogive.stages.search import inverse_information
@@ -70,43 +72,6 @@ def chi_squares(fitted: Fitted) -> dict[str, float]:
     return found
 
 
-def _independence(fitted: Fitted) -> float:
-    """C1 under WLS, and otherwise C2, for the model of uncorrelated variables."""
-    sample = fitted.objective.sample
-    if fitted.objective.job.analysis.options.estimator == "wls" and (sampling := fitted.objective.sampling):
-        pairs = sample.layout.is_pair
-        own = zip(sample.groups, sampling.groups, strict=True)
-        return sum(
-            float(g.statistics[pairs] @ np.linalg.solve(acov.dense()[np.ix_(pairs, pairs)], g.statistics[pairs]))
-            for g, acov in own
-        )
-    correlations = (linear.standardised(sample.layout.matrix(group.statistics))[0] for group in sample.groups)
-    return sum(
-        g.multiplier * float((np.tril(r, -1) ** 2).sum()) for g, r in zip(sample.groups, correlations, strict=True)
-    )
-
-
-def _indices(fitted: Fitted, found: dict[str, float]) -> dict[str, Any]:
-    sample, df = fitted.objective.sample, fitted.df
-    basis = next((name for name in ("C3", "C2", "C1") if name in found), None)
-    if basis is None or df < 1 or not sample.is_pair.any():
-        return {}
-    value, independence, free = found[basis], _independence(fitted), int(sample.is_pair.sum())
-    excess, cases = max(value - df, 0.0), sum(group.multiplier for group in sample.groups)
-    residuals = (sample.statistics - fitted.moments.statistics).reshape(len(sample.groups), -1)
-    return {
-        "basis": basis,
-        "independence": independence,
-        "independence_df": free,
-        "rmsea": math.sqrt(len(sample.groups) * excess / (cases * df)),
-        "nfi": 1 - np.divide(value, independence),
-        "nnfi": np.divide(independence / free - value / df, independence / free - 1),
-        "cfi": 1 - excess / max(independence - free, excess, 1e-12),
-        "aic": value + 2 * fitted.model.free_count,
-        "rmr": float(np.sqrt(np.mean(residuals[:, sample.layout.triangle] ** 2))),
-    }
-
-
 def printed_covariance(fitted: Fitted) -> Floats | None:
     """Of the estimates, as LISREL has it: where the sampling covariance is not known, as if the data were normal."""
     objective, bread = fitted.objective, fitted.bread
@@ -122,22 +87,16 @@ def lisrel_table(fitted: Fitted) -> dict[str, Any]:
     found = chi_squares(fitted) if fitted.found.converged else {}
     tests = {name: ChiSquare.corrected(value, fitted.df) for name, value in found.items()}
     covariance, is_false = printed_covariance(fitted), fitted.objective.errors == "none"
-    false_errors = []
-    for label, group in zip(fitted.model.groups, fitted.estimates.solution.groups, strict=True) if is_false else ():
-        for row, error in zip(
-            group.rows.tolist(), group.entries[:-1].standard_errors(covariance).tolist(), strict=True
-        ):
-            if (entry := fitted.model.parameters[row]).alias and entry.status != "fixed":
-                false_errors.append({"alias": entry.alias, "group": label, "se": error})
     table = {
         "variables": variables(fitted.model),
         "chi_squares": [
             {"name": name, "title": _TITLES[name], "chi_square": test.statistic, "df": test.df, "p": test.p}
             for name, test in tests.items()
         ],
-        "indices": _indices(fitted, found),
+        "indices": lisrel_indices(fitted, found),
         "is_false": is_false,
-        "false_standard_errors": false_errors,
+        "has_rescaled_factors": has_markers(fitted),
+        "standard_errors": printed_errors(fitted, covariance),
         "tables": further_tables(fitted, covariance),
     }
     return {"lisrel": table}

@@ -11,6 +11,7 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.data.coding import Coded
 from ogive.data.job import Job
+from ogive.data.system_files import SystemGroup, system_text
 from ogive.ir.analysis import Output
 from ogive.ir.layout import Layout
 from ogive.ir.matrices import MATRICES
@@ -171,6 +172,11 @@ def fortran_text(output: Output, job: Job, sample: Sample, sampling: Sampling | 
         acov = _acov(job, output.about, group, sampling.groups[output.group].dense())
         return FORMAT_LINE + _fields(_triangle(acov) if statistic == "acov" else acov.diagonal())
     moments = Underlying.of(job, group)
+    if statistic == "system":
+        acov_file = next((each.path for each in job.analysis.outputs if each.statistic == "acov"), "")
+        kind = "CM" if output.about == "covariances" else "PM" if moments.thresholds else "KM"
+        matrix = moments.matrix(output.about, group.size)
+        return system_text(SystemGroup(int(group.size), list(moments.names), matrix, moments.means, acov_file, kind))
     if statistic == "thresholds":
         return "".join(" ".join(f"{value:.7f}" for value in own) + "\n" for own in moments.thresholds.values())
     if statistic in ("means", "deviations"):

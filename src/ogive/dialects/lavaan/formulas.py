@@ -14,6 +14,7 @@ from ogive.language.parser import parse
 
 _STRETCH = re.compile(r"""(?:"[^"]*"|[^;#!])*""")
 _OPERATOR = re.compile(r"[~|<>]|:=|==")
+_BLOCK = re.compile(r"\s*(group|level|block|class)\s*:(?!=)\s*(.*?)\s*$")
 _QUOTED = re.compile(r'"[^"]*"')
 _USAGE = "f =~ y1 + 0.5*y2 + a*y3; g ~ f; y1 ~~ y2; y1 | t1; ab := a*b; a == b"
 _SETTINGS = {"start": "start", "lower": "lower", "upper": "upper", "label": "label", "equal": "label"}
@@ -37,8 +38,17 @@ class Equality(NamedTuple):
     place: Place
 
 
+class Block(NamedTuple):
+    """The formulas that follow `group: label`."""
+
+    label: str
+    place: Place
+    terms: list[Term]
+
+
 class Syntax(NamedTuple):
     terms: list[Term]
+    blocks: list[Block]
     equalities: list[Equality]
     statements: list[Statement]
     comments: list[str]
@@ -64,7 +74,8 @@ def _phrases(lines: list[str], file: str, comments: list[str]) -> Iterator[Phras
         while start <= len(line):
             end = _STRETCH.match(line, start).end()  # type: ignore[union-attr]
             place = Place(file, k, line, start + 1, end - start)
-            if parts and _OPERATOR.search(_QUOTED.sub("", code(place))) and not code(parts[-1]).rstrip().endswith("+"):
+            starts = _OPERATOR.search(_QUOTED.sub("", code(place))) or _BLOCK.match(code(place))
+            if parts and starts and not code(parts[-1]).rstrip().endswith("+"):
                 yield Phrase(*parts)
                 parts = []
             parts += [place] * bool(code(place).strip())
@@ -126,19 +137,20 @@ def read_syntax(text: str, file: str) -> Syntax:
     lines = re.split(r"\r\n?|\n", text.lstrip("\N{BYTE ORDER MARK}"))
     own = ["" if _is_spec(line) else line for line in lines]
     statements = parse("\n".join("" if kept else line.lstrip() for line, kept in zip(lines, own, strict=True)), file)
-    syntax, problems = Syntax([], [], statements, []), Problems()
+    syntax, problems = Syntax([], [], [], statements, []), Problems()
     for phrase in _phrases(own, file, syntax.comments):
         with problems.gathered():
-            if block := next(
-                (part for part in phrase.parts if re.match(r"\s*(group|level|block)\s*:", code(part))), None
-            ):
-                raise unsupported(
-                    "A block of the model", block, "For groups, add `groups COLUMN` and use c() modifiers."
-                )
+            if block := _BLOCK.match(code(place := phrase.parts[0])):
+                if block[1] != "group":
+                    raise unsupported(f"A {block[1]} block", place, "Only blocks of groups are.")
+                if syntax.terms or len(phrase.parts) > 1:
+                    raise SpecError("Each formula must stand in a block.", "Put a group: line above it.", place)
+                syntax.blocks.append(Block(block[2].strip("\"'"), place, []))
+                continue
             rule = "equality" if re.search(r":=|==|>|<(?!~)", " ".join(map(code, phrase.parts))) else "relation"
             tree = phrase.parse("lavaan", rule, "This formula", _USAGE)
             if tree.data == "relation":
-                syntax.terms.extend(_terms(tree, phrase))
+                (syntax.blocks[-1].terms if syntax.blocks else syntax.terms).extend(_terms(tree, phrase))
             else:
                 syntax.equalities.append(_equality(tree, phrase))
     problems.raise_any()

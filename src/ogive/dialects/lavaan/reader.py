@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import Any
 
 from ogive.data.summary import Summary
+from ogive.dialects.lavaan.blocks import block_order, merged, parameter_of
 from ogive.dialects.lavaan.constraints import constraints
 from ogive.dialects.lavaan.formulas import Syntax, Term, read_syntax
 from ogive.dialects.problem import Problem
@@ -40,13 +41,6 @@ def _reference(term: Term) -> Reference:
     )
 
 
-def _name(term: Term) -> tuple[str, ...]:
-    """What the mentions of one parameter share."""
-    if term.operator == "~~":
-        return ("~~", *sorted((term.left.text, term.right.text)))
-    return term.operator, term.left.text, term.right.text if term.right.number is None else "1"
-
-
 class _Translation:
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
@@ -54,12 +48,12 @@ class _Translation:
         self.terms: dict[tuple[str, ...], Term] = {}
         self.factors: dict[str, Word] = {}
         self.indicators: dict[str, list[Word]] = defaultdict(list)
-        for term in syntax.terms:
+        for term in merged(syntax.blocks) or syntax.terms:
             if term.operator == "=~":
                 self.factors.setdefault(term.left.text, term.left)
                 if term.right.number is not None:
                     continue
-            earlier = self.terms.get(name := _name(term))
+            earlier = self.terms.get(name := parameter_of(term))
             self.terms[name] = term._replace(settings=earlier.settings | term.settings) if earlier else term
             if term.operator == "=~" and not earlier:
                 self.indicators[term.left.text].append(term.right)
@@ -107,6 +101,7 @@ class _Translation:
 
     def _by_group(self, term: Term, setup: Setup) -> list[tuple[Reference, dict[str, Any]]]:
         count = len(setup.groups)
+        order = block_order(self.syntax.blocks, setup.groups) if self.syntax.blocks else range(count)
         for values in term.settings.values():
             if len(values) not in (0, 1, count):
                 cause = f"This modifier has {len(values)} values for {counted(count, 'group')}."
@@ -114,7 +109,7 @@ class _Translation:
                     cause, "Give one for each group. Name the groups' column with: groups COLUMN", term.right.place
                 )
         found = []
-        for k, label in enumerate(setup.groups):
+        for k, label in zip(order, setup.groups, strict=True):
             own = {kind: values[k % len(values)] for kind, values in term.settings.items() if values}
             groups = () if label is None else (Word(label, term.right.place),)
             found.append(
@@ -127,7 +122,7 @@ class _Translation:
 
     def statements(self, setup: Setup) -> list[Statement]:
         self.columns = setup.scope.columns
-        terms = {_name(term): term for term in self._implied(setup)} | self.terms
+        terms = {parameter_of(term): term for term in self._implied(setup)} | self.terms
         labels: dict[str, list[Reference]] = defaultdict(list)
         settings: list[Setting] = []
         free: list[Reference] = []
@@ -178,7 +173,11 @@ def problems(text: str, workspace: Workspace) -> Iterator[Problem]:
     kept = [s for s in syntax.statements if s.keyword not in ("title", "orthogonal", *["data"] * (data is not None))]
     lines = [s.place.text for s in kept if s.keyword != "invariance" or "steps" in s.place.text.lower()]
     if data is None and not any(statement.keyword == "data" for statement in kept):
-        if not workspace.spec_folder or kept or any(term.operator in ("|", "~*~") for term in syntax.terms):
+        if (
+            not workspace.spec_folder
+            or kept
+            or any(term.operator in ("|", "~*~") for term in translation.terms.values())
+        ):
             raise SpecError("lavaan syntax names no data.", "Pass them with --data FILE, or with data= in Python.")
         statements += _stand_in(translation)
         lines.append('# Add: data "FILE"')

@@ -29,6 +29,7 @@ class Matrices:
         self.observed_as: set[str] = set()
         self.forms: list[dict[str, str]] = []
         self.has_means = False
+        self.frees_standard_phi = False
         self._equal_labels: dict[float, Key] = {}
         self._group_start = 0
 
@@ -78,6 +79,7 @@ class Matrices:
             form = "ID" if matrix.kind == "path" else "ZE"
         if matrix.name == "KA" and "K" in self.observed_as and free is None:
             free = True
+        self.frees_standard_phi |= matrix.name == "PH" and form == "ST" and bool(free)
         form = self.forms[-1][matrix.name] = form or matrix.form
         for row, column, value in matrix.pattern(form, free, self.sizes):
             self.ledger.set(matrix.key(row, column, self.group), value is None, value)

@@ -84,4 +84,8 @@ def structure(matrices: Matrices, samples: list[Sample], latent_labels: dict[str
     if unused := sizes["P"] - sum(entry.key.kind == "extra" for entry in entries):
         notes.warn("unused-parameters", f"{unused} of the AP extra parameters enter no constraint, and were left out.")
     count = len(orders[0])
-    return Structure(distinct[:count], distinct[count:], orders, entries, has_means, sizes["X"] * ("K" in plain))
+    unscaled = [distinct[positions[f"K{k + 1}"]] for k in range(sizes["K"] * matrices.frees_standard_phi)]
+    if unscaled:
+        notes.warn("free-variances", "PH=ST,FR frees the variances too, as in LISREL. For variances of 1, write PH=ST.")
+    predictors = sizes["X"] * ("K" in plain)
+    return Structure(distinct[:count], distinct[count:], orders, entries, has_means, predictors, tuple(unscaled))

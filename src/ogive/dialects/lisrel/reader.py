@@ -29,6 +29,7 @@ class _Reader:
         self.samples: list[Sample] = []
         self.latent_labels: dict[str, list[str]] = {}
         self.group_count = 1
+        self._stated_size, self._raw_file = 0, ""
 
     def problem(self) -> Problem:
         titles: list[str] = []
@@ -48,6 +49,14 @@ class _Reader:
         last = self.samples[-1] if self.samples else Sample(command.place)
         sample = Sample(command.place, last.width, 0 if last.raw else last.size, last.wanted, missing=last.missing)
         self.samples.append(sample)
+        self._data_options(command)
+        if not sample.width:
+            raise SpecError("DA does not give the number of variables.", "Add NI=.", command.place)
+        sample.labels = sample.labels or last.labels
+        sample.chosen = last.chosen if sample.width == last.width else None
+
+    def _data_options(self, command: Command) -> None:
+        sample = self.samples[-1]
         known = ("NI", "NO", "NG", "MA", "AP", "MI", "XM", "RP", *["FI"] * (command.key == "SY"))
         options = command.options(known)
         if command.key == "SY":
@@ -57,7 +66,7 @@ class _Reader:
                 case "NI":
                     sample.width = option.whole(1, limits.VARIABLES)
                 case "NO":
-                    sample.size = option.whole()
+                    sample.size = self._stated_size = option.whole()
                 case "NG" if len(self.samples) == 1:
                     self.group_count = option.whole(1, limits.GROUPS)
                 case "MA":
@@ -68,10 +77,6 @@ class _Reader:
                     sample.missing = tuple(number(text, option.place) for text in option.text.split(","))
                 case "RP" if option.whole() != 1:
                     raise unsupported("Repeating a problem (RP)", option.place, "Stack the problems, or run each.")
-        if not sample.width:
-            raise SpecError("DA does not give the number of variables.", "Add NI=.", command.place)
-        sample.labels = sample.labels or last.labels
-        sample.chosen = last.chosen if sample.width == last.width else None
 
     def _need_model(self, command: Command) -> None:
         if len(self.matrices.forms) == len(self.samples):
@@ -96,8 +101,16 @@ class _Reader:
             self._select(command)
         elif key in samples.MATRICES:
             sample.read_matrix(key, Block.of(script, command))
+        elif key == "SY":
+            wanted = sample.wanted
+            self._data_options(command)
+            sample.wanted = sample.wanted if wanted == "CM" else wanted
         elif key == "RA":
-            sample.read_cases(Block.of(script, command))
+            block = Block.of(script, command)
+            if (name := (block.file or "").casefold()) and name == self._raw_file:
+                sample.size = self._stated_size  # Groups that share a file each take NO cases of it.
+            self._raw_file = name
+            sample.read_cases(block)
         elif key == "ME":
             sample.means = sample.read_vector(Block.of(script, command))
         elif key == "SD":
@@ -118,7 +131,11 @@ class _Reader:
         if command.key != "LA":
             self._need_model(command)
         count = self.samples[-1].width if command.key == "LA" else self.matrices.sizes[command.key[1]]
-        found = Block.of_labels(self.script, command).labels(count)
+        found = Block.of_labels(self.script, command).labels(count or 1)
+        if not count:
+            message = f"{command.key} is skipped, since the model has no such variables."
+            self.script.notes.warn("skipped-line", message, command.place)
+            return
         if command.key == "LA":
             self.samples[-1].labels = found
         else:

@@ -119,6 +119,9 @@ class Preparation:
                 statistic = _SAVED.get(option.key, _MATRICES[kind])
                 output = self.script.workspace.output(statistic, option.text, option.place, notes.remarks)
                 outputs.append(output._replace(about=_MATRICES[kind]))
+        if kinds and kind in ("PM", "KM", "CM"):
+            system = self.script.workspace.system_file(command.place, notes.remarks)
+            outputs += [system._replace(about=_MATRICES[kind])] if system else []
         return _MATRICES[kind], outputs
 
     def _metrics(self, items: Sequence[Variable], matrix: str) -> tuple[Metric, ...]:

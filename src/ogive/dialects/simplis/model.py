@@ -10,7 +10,7 @@ from lark import Token, Tree
 from ogive.dialects.assembly import Structure
 from ogive.dialects.labels import position
 from ogive.dialects.ledger import Ledger
-from ogive.dialects.parsing import Phrase, code, number
+from ogive.dialects.parsing import Phrase, code, number, unsupported
 from ogive.errors import Place, SpecError, did_you_mean
 from ogive.ir.matrices import coded_alias
 from ogive.ir.model import Key, covariance_key
@@ -31,9 +31,22 @@ class Relations:
         for self.group, own in enumerate(lines):
             for key in [key for key in self.ledger.cells if key.group == self.group - 1]:
                 self.ledger.inherit(key.within(self.group), key)
-            for line in own:
-                self._read(line)
+            for phrase in self._phrases(own):
+                self._read(phrase)
         self.groups = len(lines)
+
+    def _phrases(self, lines: list[Place]) -> Iterator[Phrase]:
+        """A line goes on if it ends with a sign, or with a lone C that is no variable."""
+        parts: list[Place] = []
+        for line in lines:
+            text = code(line).rstrip()
+            is_marked = bool(re.search(r"\s[Cc]$", text)) and position("C", self.names) is None
+            parts.append(line._replace(length=len(text) - is_marked))
+            if not is_marked and not text.endswith(("=", "+", ">")):
+                yield Phrase(*parts)
+                parts = []
+        if parts:
+            yield Phrase(*parts)
 
     def _name(self, token: Token, phrase: Phrase) -> str:
         word = token.strip("'\"")
@@ -66,13 +79,17 @@ class Relations:
             else Key("mean", "", target, 0, self.group)
         )
 
-    def _read(self, line: Place) -> None:
-        phrase, text = Phrase(line), code(line)
+    def _read(self, phrase: Phrase) -> None:
+        line, text = phrase.parts[0], "\n".join(map(code, phrase.parts))
         if re.match(r"(?i)\s*(set|let|equal)\s+(?!=)", text):
             self._instruction(phrase, line)
             return
+        if match := re.fullmatch(r"(?i)(\s*regress\s)([^=]*\s)on(\s[^=]*)", text):
+            if re.search(r"(?i)\swith\s", match[3]):
+                raise unsupported("Regression with instrumental variables", line)
+            text = f"{' ' * len(match[1])}{match[2]}= {match[3]}"
         rule = "paths" if re.search(r"-\s*>", text) else "relationship"
-        tree = phrase.parse("simplis", rule, "A relationship", "y1 - y3 = f, or f -> y1 - y3")
+        tree = phrase.parse("simplis", rule, "A relationship", "y1 - y3 = f, or f -> y1 - y3", text)
         targets = self._names([child for child in tree.children if child.data == "name"], phrase)
         for coefficient, name in (child.children for child in tree.children if child.data == "term"):
             value = number(coefficient.strip("()* \t"), line) if coefficient else None
@@ -94,9 +111,8 @@ class Relations:
         return [covariance_key(first, second, self.group, self.positions) for first, second in pairs]
 
     def _instruction(self, phrase: Phrase, line: Place) -> None:
-        text = _SMALL_WORDS.sub(
-            lambda m: m[0] if m[0][0] in "'\"" or m[0] in self.names else " " * len(m[0]), code(line)
-        )
+        text = "\n".join(map(code, phrase.parts))
+        text = _SMALL_WORDS.sub(lambda m: m[0] if m[0][0] in "'\"" or m[0] in self.names else " " * len(m[0]), text)
         parts = phrase.parse("simplis", "instruction", "This command", _SET_USAGE, text).children
         sets = [self._parameters(part, phrase, line) for part in parts if isinstance(part, Tree)]
         last = parts[-1] if isinstance(parts[-1], Token) else None
@@ -105,6 +121,7 @@ class Relations:
         for key in keys:
             if not is_equality or key not in self.ledger.cells:
                 value = number(last, line) if last and last.type == "NUMBER" else None
+                value = 0.0 if last and last.type == "ZERO" else value
                 self.ledger.set(key, value is None, value)
         self._stated.update(keys)
         if is_equality:

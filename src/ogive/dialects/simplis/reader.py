@@ -20,8 +20,8 @@ from ogive.language.scope import counted_names
 
 _HEADERS = {
     "group": r"group\b(?!\s*=)",
-    "observed": r"observed variables?|labels",
-    "latent": r"(?:latent|unobserved) variables?",
+    "observed": r"observed variables?(?: are)?|labels",
+    "latent": r"(?:latent|unobserved) variables?(?: are)?",
     "acov": r"asymptotic covariances?(?: matrix)?",
     "variances": r"asymptotic variances",
     "CM": r"covariance matrix|covariances",
@@ -35,13 +35,13 @@ _HEADERS = {
     "model": r"relationships?|relations?|equations?|paths(?! diagram)",
     "method": r"method(?: of estimation)?",
     "options": r"options?|lisrel output",
-    "residuals": r"print residuals",
+    "residuals": r"print residuals?",
     "sigma": r"save sigma",
     "analyze": r"analy[sz]e",
-    "ignored": r"path diagram|wide print|number of decimals|(?:number of )?iterations|admissibility check"
+    "ignored": r"path diagrams?|wide print|number of decimals|(?:number of )?iterations|admissibility check"
     r"|reorder variables",
-    "refused": r"regress|factor analysis|principal components|robust estimation|\$\w+",
-    "end": r"end of problems?",
+    "refused": r"factor analysis|principal components|robust estimation|\$\w+",
+    "end": r"end of (?:problems?|program)",
 }
 _HEADER = re.compile(
     r"\s*(?:"
@@ -125,6 +125,9 @@ class _Reader:
             sample.size = sample.size or self.samples[-2].size
 
     def _block(self, what: str, rest: Place, line: Place) -> Block:
+        below = self.script.lines.peek()
+        if not code(rest).strip() and below and re.match(r"(?i)\s*from\s+file\b", code(below)):
+            rest = self.script.lines.take() or rest
         if match := _FILE.match(code(rest)):
             name = match[1] or match[3] or (code(below) if (below := self.script.lines.take()) else "")
             return Block(self.script, what, line, name.strip().strip("'\""), rewinds=bool(match[2]))
@@ -154,7 +157,12 @@ class _Reader:
         kind, rest = self._header(line)
         if kind in ("group", "method", "refused", "analyze"):
             return bool(re.search(r"[:=]|(?i:^\s*group\s+\d)", code(line)))
-        return bool(kind) or bool(re.match(r"(?i)\s*(set|let)\s", code(rest)))
+        return bool(kind) or bool(re.match(r"(?i)\s*(set\s|let\s|regress\s.*\son\s)", code(rest)))
+
+    def _holds_only_options(self, line: Place) -> bool:
+        names = self.samples[0].labels + self.latent
+        is_short = re.fullmatch(r"(?i)(?:[\s,]*[a-z]{2}\b(?:\s*=\s*[^\s,=]+)?)+\s*", code(line))
+        return bool(is_short) and re.findall(r"\w+", code(line))[0] not in names
 
     def _value(self, rest: Place) -> str:
         self.script.put_back(rest)
@@ -185,6 +193,9 @@ class _Reader:
                     raise SpecError("There is no such method.", "Name one such as Maximum Likelihood.", line)
                 self.requests.choose(method, line)
             case "options":
+                below = script.lines.peek()
+                if not code(rest).strip() and below and self._holds_only_options(below):
+                    rest = script.lines.take() or rest
                 self.requests.read(read_options(Phrase(rest), "Options"), script, len(self.samples) - 1)
             case "residuals":
                 self.requests.reports.append("residuals")
