@@ -29,7 +29,7 @@ def commands() -> None:
 
 def main() -> None:
     """Ends in a message and an exit status, never a traceback."""
-    gc.disable()  # Collections only slow a short process's imports.
+    gc.set_threshold(200_000)  # Frequent collections only slow the imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     for stream in (sys.stdout, sys.stderr):

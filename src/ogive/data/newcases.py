@@ -12,7 +12,7 @@ from ogive.data.table import Table
 from ogive.data.transform import transformed
 from ogive.errors import DataError, Problems
 from ogive.ir.analysis import Analysis, Preference, Variable
-from ogive.ir.names import written, written_list
+from ogive.ir.names import Value, written, written_list
 
 
 class NewCases(NamedTuple):
@@ -26,6 +26,7 @@ class NewCases(NamedTuple):
 def _check_values(table: Table, variable: Variable, problems: Problems) -> None:
     column, categories = table.column(variable.name), [value for own in variable.categories for value in own]
     known = {folded(value) for value in (*categories, *variable.missing)}
+    strays: list[Value]
     if variable.type == "continuous":
         strays = [value for value in column.distinct() if isinstance(value, str) and folded(value) not in known]
         strays += [value for value in (np.inf, -np.inf) if len(column.rows_with(value))]
@@ -50,7 +51,7 @@ def code_new_cases(table: Table, analysis: Analysis) -> NewCases:
     problems.raise_any()
     codes, categories, numbers, given = coded_rows(table, analysis.items, analysis.covariates)
     members = category_codes(table, grouping) if grouping else np.zeros(table.size, np.uint8)
-    groups = []
+    groups: list[tuple[Ints, Cases]] = []
     for group in range(len(analysis.design.groups)):
         rows = np.flatnonzero((members == group) & ~np.isnan(given).any(axis=0))
         groups.append(

@@ -68,6 +68,18 @@ def _check_memory(job: Job) -> None:
             )
 
 
+def _check_test(job: Job, model: Model) -> None:
+    """The corrected test keeps a number for each statistic and each parameter that several statistics share."""
+    groups = len(job.sizes)
+    statistics, shared = job.layout.size * groups, model.free_count - job.layout.locations.stop * groups
+    if job.analysis.options.errors == "sandwich" and statistics * shared > limits.PROJECTED_STATISTICS:
+        cause = (
+            f"The test of {shared:,} parameters against {statistics:,} statistics needs matrices of "
+            f"{8e-9 * statistics * shared:,.1f} GB, and the limit is {8e-9 * limits.PROJECTED_STATISTICS:,.1f} GB."
+        )
+        raise SpecError(cause, "Analyse fewer items or groups. For estimates without a test, add: errors none")
+
+
 def _check_integral(job: Job, model: Model) -> None:
     factorings = [factorise(model, group, job.analysis.items) for group in range(len(job.sizes))]
     if (most := max(len(each.general) + bool(each.specific) for each in factorings)) > limits.DIMENSIONS:
@@ -87,6 +99,8 @@ def check_sizes(job: Job) -> None:
         _check_count(model, job.layout.size * len(job.sizes) - analysis.redundant)
         if analysis.options.estimator == "mml":
             _check_integral(job, model)
+        else:
+            _check_test(job, model)
         if analysis.options.estimator == "wls":
             _check_full_weights(job)
     _check_memory(job)

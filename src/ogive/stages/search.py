@@ -91,7 +91,9 @@ def _runaways(group: GroupMoments) -> Flags:
     """Among the observed variables."""
     observed = slice(0, group.engine.observed)
     shares = group.residuals.diagonal()[observed] / group.covariances.diagonal()[observed]
-    return (group.structure.scale_is_derived & (group.scales[observed] < _RUNAWAY_SCALE)) | (shares < _RUNAWAY_SHARE)
+    return np.asarray(
+        (group.structure.scale_is_derived & (group.scales[observed] < _RUNAWAY_SCALE)) | (shares < _RUNAWAY_SHARE)
+    )
 
 
 def _judged(search: Search[Point[Moments]]) -> Found:
