@@ -84,6 +84,10 @@ def test_labelled_groups_go_by_their_labels_unless_codes_are_listed(tmp_path):
     assert coded(path, f"missing 9\n{SPEC}: 2 1")[0] == ("2", "1")
 
 
+def test_a_recoded_column_loses_its_labels(tmp_path):
+    assert coded(spss(tmp_path / "a.sav"), f"missing 9\nrecode site: 1 = 2, 2 = 1\n{SPEC}")[0] == ("1", "2")
+
+
 def test_a_code_labelled_as_no_answer_is_not_taken_for_a_category(tmp_path):
     pyreadstat.write_sav(FRAME.fillna(6), tmp_path / "a.sav", variable_value_labels={"calm2": {6: "Don't know"}})
     with pytest.raises(ogive.DataError, match=r"(?s)labelled \"Don't know\".*missing calm2: 6"):

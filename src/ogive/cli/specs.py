@@ -21,11 +21,12 @@ def init(data: Path) -> None:
 @click.command()
 @click.argument("scripts", type=PATH, nargs=-1, required=True)
 @reads_a_spec
-def migrate(scripts: tuple[Path, ...], data: Path | None, dialect: str | None) -> None:
+@click.option("--problem", type=int, help="Print only this one of the stacked problems, counting from 1.")
+def migrate(scripts: tuple[Path, ...], data: Path | None, dialect: str | None, problem: int | None) -> None:
     """Print a spec that does what old scripts do. Name a PRELIS script before its LISREL script."""
     from ogive.dialects.migrate import migrate as migrated
 
-    say(migrated(scripts, data, dialect).rstrip())
+    say(migrated(scripts, data, dialect, problem).rstrip())
 
 
 @click.command()

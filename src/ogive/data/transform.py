@@ -112,4 +112,5 @@ def transformed(table: Table, steps: Sequence[Step]) -> Table:
         return (changed[position] if position in changed else table.cells(position))[rows]
 
     lines = None if table.lines is None else [table.lines[row] for row in rows.tolist()]
-    return replace(table, names=names, size=len(rows), cells=cells, lines=lines)
+    labels = {position: own for position, own in table.labels.items() if position not in changed}
+    return replace(table, names=names, size=len(rows), cells=cells, lines=lines, labels=labels)
