@@ -52,10 +52,8 @@ def compare_fits(name, items, rows, categories, factors, target, call):
             else ""
         )
         times, ratio = ", ".join(f"{peer[0]:.2f}" for peer in peers), min(peer[0] for peer in peers) / seconds
-        print(
-            f"| {name}, {link} | {seconds:.3f} | {times} | {ratio:.1f}x | {target}x | {short} | {fit['integration_error']:.3f} |",
-            flush=True,
-        )
+        cells = (f"{name}, {link}", f"{seconds:.3f}", times, f"{ratio:.1f}x", f"{target}x", short)
+        print("|", " | ".join(cells), f"| {fit['integration_error']:.3f} |", flush=True)
 
 
 def compare_scores(method, target):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.stats import multivariate_normal
 from support import SPECS, THREE_FACTORS, example_data, fit_example, flat_parameters
 
 import ogive
@@ -129,3 +130,18 @@ def test_a_spec_never_saves_over_its_data(tmp_path):
     (tmp_path / "a.ogive").write_text('data "lsat6.csv"\nsave correlations "lsat6.csv"')
     with pytest.raises(ogive.DataError, match="Will not write over"):
         ogive.run(tmp_path / "a.ogive")
+
+
+def test_the_log_likelihood_is_that_of_the_data():
+    frame = example_data("abilities")[["verbal1", "verbal3", "number2"]]
+    result = ogive.fit("factor f: verbal1 verbal3 number2", frame)
+    assert result.fit["log_likelihood"] == approx(multivariate_normal(frame.mean(), frame.cov()).logpdf(frame).sum())
+    assert result.fit["cfi"] == 1
+
+
+def test_numbered_groups_are_saved_and_read(tmp_path):
+    frame, items = example_data("abilities"), "items hours verbal1 verbal3\n"
+    (tmp_path / "a.ogive").write_text(items + 'groups task1\nsave covariances in 0 "0"\nsave covariances in 1 "1"')
+    raw = ogive.run(tmp_path / "a.ogive", frame)
+    (tmp_path / "b.ogive").write_text(items + 'cases 9\ncovariances in 0 "0"\ncovariances in 1 "1"')
+    pd.testing.assert_frame_equal(ogive.run(tmp_path / "b.ogive").correlations, raw.correlations)

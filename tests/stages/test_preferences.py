@@ -110,6 +110,8 @@ def test_refusals_name_the_row_or_the_column():
     drawn = utilities("case5", 100)[0]
     pairs, ranks = compared(drawn), ranked(drawn)
     ranks.iloc[6, :2] = 3
+    with pytest.raises(ogive.SpecError, match="only how they differ"):
+        ogive.fit("pairs a b c d e f", pairs).scores(pairs, "ml")
     refused = {
         "column a_x does not compare": ("pairs", pairs.rename(columns={"a_b": "a_x"})),
         "connects a and b with c, d, e and f": ("pairs", pairs.drop(columns=pairs.columns[1:9])),

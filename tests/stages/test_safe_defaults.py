@@ -143,3 +143,25 @@ def test_a_sparse_larger_table_is_mended_unless_one_item_determines_the_other():
     for data, spec in ((frame, "zerocells none"), (frame.assign(rare=frame["level"] > 2), "")):
         with pytest.raises(ogive.DataError, match="rare with level is 1 or -1"):
             ogive.polychoric(data, spec)
+
+
+def test_an_item_that_was_reversed_wrongly_is_not_reversed_again(frame):
+    assert ogive.fit(ONE_FACTOR + "\nreverse y2", frame).warnings[0].message.endswith("should not have y2.")
+
+
+def test_robust_indices_are_withheld_where_they_would_miss_misfit_in_thresholds(frame):
+    result = ogive.fit(ONE_FACTOR + "\nfix threshold(y1, 1) = -2", frame)
+    assert result.fit["rmsea"] > 0.1
+    assert np.isnan(result.fit[["rmsea_robust", "cfi_robust"]]).all()
+    assert "restricts the thresholds" in " ".join(result.summary().split())
+
+
+def test_a_factor_that_a_higher_one_swallows_is_named():
+    loadings, among = np.kron(np.eye(3), np.full((3, 1), 0.7)), np.array([[1, 0.7, 0.7], [0.7, 1, 0.3], [0.7, 0.3, 1]])
+    responses = np.random.default_rng(0).multivariate_normal(
+        np.zeros(9), loadings @ among @ loadings.T + 0.51 * np.eye(9), 2000
+    )
+    spec = "factor a: y0 - y2\nfactor b: y3 - y5\nfactor c: y6 - y8\nfactor g: a b c"
+    result = ogive.fit(spec, pd.DataFrame(responses > 0).add_prefix("y"))
+    assert codes(result) == ["heywood", "not-converged"]
+    assert "loadings of a run off" in result.warnings[0].message

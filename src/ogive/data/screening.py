@@ -205,7 +205,7 @@ class _Screen:
             )
         ordered = reversed(joined) if declared.reverse else joined
         # Reversed numbers show in their order, but a report could not tell that words were reversed.
-        sign = -1 if declared.reverse and self.words else 1
+        sign = -1 if declared.reverse else 1
         return Variable(declared.name, "ordinal", tuple(map(tuple, ordered)), declared.missing, sign)
 
     def nominal(self) -> Variable:

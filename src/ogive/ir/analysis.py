@@ -15,7 +15,7 @@ LEVELS = ("configural", "thresholds", "loadings", "intercepts", "residuals")
 class Variable(NamedTuple):
     """How a column is coded. Each category, lowest first, holds the values that were merged into it.
 
-    A nominal covariate enters as one dummy for each category but the first. `sign` reverses a continuous variable.
+    A nominal covariate enters as one dummy for each category but the first. `sign` is -1 if it is reversed.
     """
 
     name: str

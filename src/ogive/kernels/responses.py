@@ -150,7 +150,7 @@ def evaluate_terms(
         start, end = terms[term, FIRST_CHANNEL], terms[term, END_CHANNEL]
         for channel in range(start, end):
             _fill_channel(channels[channel], slopes[channel], natural, own, known, theta, first, rates[channel])
-        for n in range(people if kind == BINARY or kind == NORMAL else 0):
+        for n in range(people if kind in (BINARY, NORMAL) else 0):
             first[n] = 1.0 - 2.0 * own[n] if own[n] < channels[start, END] else 0.0
         for node in range(nodes):
             u = rates[start, node]
@@ -230,7 +230,7 @@ def add_scores(
 
 @kernel
 def normalise(logs: Floats, log_weights: Floats, out: Floats) -> None:
-    """Turn `logs[run, node, person]` plus each node's log-weight into shares of its run, and give each run's log-sum."""
+    """Turn `logs[run, node, person]` plus each node's log-weight into shares of its run. `out` gets the log-sums."""
     runs, nodes, people = logs.shape
     sums = np.empty(people)
     for run in range(runs):

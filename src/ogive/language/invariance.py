@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ogive.errors import SpecError
 from ogive.ir.analysis import LEVELS
 from ogive.ir.model import Key, Parameter
+from ogive.ir.names import written
 from ogive.language.draft import Draft, Setup
 from ogive.language.nodes import Listing
 from ogive.language.spec import Spec, chosen
@@ -73,7 +74,22 @@ class _Imposition:
         if key in self.draft.entries:
             self.draft.suggest(Parameter(key, "free"))
 
+    def _refuse_excepted_markers(self) -> None:
+        """A marker's loading is the same in every group, so `except` could not free it."""
+        entries, last = self.draft.entries, len(self.draft.setup.groups) - 1
+        open_ = {key.source for key in self.loadings if entries[key].status == "free"}
+        for key in self.loadings if self.invariance.holds("loadings", "") else ():
+            is_marker = key.source in open_ and all(
+                self.draft.stated.get(own := key.within(g)) and entries[own].status == "fixed" for g in (0, last)
+            )
+            if is_marker and not self.invariance.holds("loadings", key.target):
+                cause = (
+                    f"`except` cannot free the loading of {written(key.target)}, because this fixes it in every group."
+                )
+                raise SpecError(cause, "Fix another item's loading instead, or none.", self.draft.stated[key])
+
     def equate(self) -> None:
+        self._refuse_excepted_markers()
         for key in self.loadings:
             self._equate("loadings", key)
         for name in self.items:

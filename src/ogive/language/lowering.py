@@ -1,5 +1,6 @@
 """From a spec's model statements to the parameter table, with every default written out."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
@@ -70,6 +71,13 @@ def _equal_sets(statement: Setting, setup: Setup) -> list[list[Key]]:
     return sets
 
 
+def _check_thresholds(keys: list[Key], place: Place) -> None:
+    owners = Counter((key.target, key.group) for key in set(keys) if key.kind == "threshold")
+    if twice := [written(item) for (item, _), count in owners.items() if count > 1]:
+        cause = f"This makes thresholds of {twice[0]} equal to one another, so a category could never be chosen."
+        raise SpecError(cause, "Equate them one number at a time, as in: equal threshold(y1 y2, 1)", place)
+
+
 def _check_settable(draft: Draft, key: Key, place: Place, is_theta: bool) -> None:
     """An ordinal item's scale and its residual variance are one quantity, so only one of them can be set."""
     item = written(key.target)
@@ -112,6 +120,7 @@ def _stated_entries(spec: Spec, draft: Draft, formulas: Formulas, problems: Prob
     for statement in spec.all(Setting, "equal"):
         with problems.gathered():
             for keys in _equal_sets(statement, setup):
+                _check_thresholds(keys, statement.references[0].place)
                 draft.tie(keys)
                 equated |= dict.fromkeys(keys, statement.references[0].place)
     for keys in draft.ties():

@@ -59,8 +59,10 @@ def read_choices(spec: Spec, problems: Problems) -> Choices:
     return Choices(**made, reports=tuple(report for report in REPORTS if report in reports))
 
 
-def _place(spec: Spec, keyword: str) -> Place | None:
-    return next((statement.words[0].place for statement in spec.all(Listing, keyword) if statement.words), None)
+def _place(spec: Spec, keyword: str, choice: str = "") -> Place | None:
+    """Of the statement's first word, or of this one."""
+    words = (word for statement in spec.all(Listing, keyword) for word in statement.words)
+    return next((word.place for word in words if choice in ("", word.text.lower())), None)
 
 
 def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: str, is_summary: bool) -> None:
@@ -80,10 +82,14 @@ def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: s
         raise SpecError(cause, "Use `estimator uls` or `estimator dwls`.", _place(spec, "estimator"))
     if nominal and "dimensions" in choices.reports:
         raise SpecError(
-            "Nominal items have no correlations, and so no eigenvalues.", "Delete this.", _place(spec, "report")
+            "Nominal items have no correlations, and so no eigenvalues.",
+            "Delete this.",
+            _place(spec, "report", "dimensions"),
         )
     if analysis.preference and "reliability" in choices.reports:
-        raise SpecError("Comparisons have no sum score, and so no omega.", "Delete this.", _place(spec, "report"))
+        raise SpecError(
+            "Comparisons have no sum score, and so no omega.", "Delete this.", _place(spec, "report", "reliability")
+        )
     if estimator != "mml":
         needs = {"estimator": nominal, "link": choices.link == "logit", "report": "itemfit" in choices.reports}
         names = {
@@ -93,7 +99,11 @@ def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: s
         }
         for keyword in (keyword for keyword, is_needed in needs.items() if is_needed):
             remedy = "Delete this, or use `estimator mml` on categorical items."
-            raise SpecError(f"{names[keyword]} needs marginal likelihood.", remedy, _place(spec, keyword))
+            raise SpecError(
+                f"{names[keyword]} needs marginal likelihood.",
+                remedy,
+                _place(spec, keyword, "itemfit" * (keyword == "report")),
+            )
         return
     if is_summary:
         raise SpecError(
@@ -109,7 +119,7 @@ def _check_engine(spec: Spec, choices: Choices, analysis: Analysis, estimator: s
         raise SpecError(
             f"`{wrong[0]}` is for least squares.",
             "Ask for it under `estimator dwls`, or for `itemfit` here.",
-            _place(spec, "report"),
+            _place(spec, "report", wrong[0]),
         )
 
 

@@ -103,20 +103,20 @@ class _Builder(Transformer[Token, Any]):
     def select(self, left: Formula, relation: Token, right: Formula) -> Statement:
         return nodes.Condition(*_head(), Call(relation.replace("==", "="), (left, right)))
 
-    def summary(self, name: Token, groups: Words | None, path: Token | None) -> Statement:
+    def summary(self, name: Token, group: Word | None, path: Token | None) -> Statement:
         block = _block()
         if bool(block) == (path is not None):
             raise SpecError(f"`{name}` takes either a file or a block of numbers.", usage(name), _head()[1])
-        return nodes.Statistic(*_head(), str(name), groups or (), self.word(path) if path else None, block)
+        return nodes.Statistic(*_head(), str(name), (group,) if group else (), self.word(path) if path else None, block)
 
     def cases(self, group: Word | None, count: Token) -> Statement:
         return nodes.Statistic(*_head(), "cases", (group,) if group else (), count=_number(count))
 
-    def save(self, name: Token, groups: Words | None, path: Token) -> Statement:
+    def save(self, name: Token, group: Word | None, path: Token) -> Statement:
         if name.lower() not in STATISTICS:
             remedy = did_you_mean(name, STATISTICS, f"Choose among {', '.join(STATISTICS)}.")
             raise SpecError(f"{name} is not a statistic that can be saved.", remedy, _place(name))
-        return nodes.Statistic(*_head(), name.lower(), groups or (), self.word(path))
+        return nodes.Statistic(*_head(), name.lower(), (group,) if group else (), self.word(path))
 
     def path(self, sources: Words, targets: Words, groups: Words | None) -> Reference:
         return Reference("path", sources, targets, (), groups or ())

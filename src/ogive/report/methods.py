@@ -32,7 +32,7 @@ def _sample(record: Record) -> Iterator[str]:
     if any(step["kind"] == "select" for step in analysis.get("steps", ())):
         yield "Only the cases that met a selection rule were analysed."
     ordinal = [item for item in analysis["items"] if item["type"] != "nominal"]
-    if turned := [item["name"] for item in ordinal if item.get("sign") == -1 or _runs_down(item)]:
+    if turned := [item["name"] for item in ordinal if item.get("sign") == -1]:
         yield f"We reversed the scoring of {listing(turned)}."
     if merged := [item["name"] for item in ordinal if any(len(own) > 1 for own in item.get("categories", ()))]:
         yield f"We merged neighbouring categories of {listing(merged)}."
@@ -49,11 +49,6 @@ def _sample(record: Record) -> Iterator[str]:
         yield f"Cases were weighted by {design['weight']}."
     if design["cluster"]:
         yield f"Standard errors and tests allow for {counted(design['clusters'], 'cluster')}."
-
-
-def _runs_down(item: Record) -> bool:
-    codes = [own[0] for own in item.get("categories", ()) if not isinstance(own[0], str)]
-    return len(codes) > 1 and codes == sorted(codes, reverse=True)
 
 
 def _statistics(record: Record) -> Iterator[str]:

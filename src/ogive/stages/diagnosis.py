@@ -18,10 +18,12 @@ _ROUNDING = 1e-8
 
 def _search_notices(estimates: Estimates, is_marginal: bool) -> Iterator[Notice]:
     if estimates.runaways:
+        remedy = "Leave the item out, or bound its loading."
+        if set(estimates.runaways) & set(estimates.model.factors):
+            remedy = "Fix one of its own loadings at 1 to see the negative variance behind this."
+        names = listing(map(written, estimates.runaways))
         yield Notice(
-            "heywood",
-            f"The loadings of {listing(map(written, estimates.runaways))} run off to infinity: the factors explain "
-            "all of the variance. Leave the item out, or bound its loading.",
+            "heywood", f"The loadings of {names} run off to infinity: no variance of its own is left. {remedy}"
         )
     if not estimates.converged:
         yield Notice(
@@ -30,8 +32,8 @@ def _search_notices(estimates: Estimates, is_marginal: bool) -> Iterator[Notice]
             "Simplify the model, or give values with `start`.",
         )
     if estimates.held.any():
-        names = estimates.solution.moments.engine.table.names(np.flatnonzero(estimates.held).tolist())
-        message = f"A bound holds {listing(names)}, and standard errors treat it as fixed there."
+        held = estimates.solution.moments.engine.table.names(np.flatnonzero(estimates.held).tolist())
+        message = f"A bound holds {listing(held)}, and standard errors treat it as fixed there."
         yield Notice("at-bound", message + " Under marginal likelihood, no variance can go below 0." * is_marginal)
 
 
@@ -63,8 +65,8 @@ def improper(estimates: Estimates) -> Iterator[Notice]:
         yield Notice("heywood", f"The solution is improper: {cause}. Factors this close may be one factor.")
 
 
-def _reverse_keyed(estimates: Estimates, ordered: set[str]) -> Iterator[Notice]:
-    """An item whose largest loading is clearly against the rest of that factor's."""
+def _reverse_keyed(estimates: Estimates, ordered: dict[str, int]) -> Iterator[Notice]:
+    """An item whose largest loading is clearly against the rest of that factor's. `ordered` has the items' signs."""
     model, group = estimates.model, estimates.solution.groups[0]
     entries = [model.parameters[row] for row in group.rows.tolist()]
     places = [k for k, entry in enumerate(entries) if entry.loading and entry.key.target in ordered]
@@ -79,21 +81,22 @@ def _reverse_keyed(estimates: Estimates, ordered: set[str]) -> Iterator[Notice]:
         if abs(loadings.values[k]) >= abs(loadings.values[largest.get(key.target, k)]):
             largest[key.target] = k
     against = [
-        written(item)
+        item
         for item, k in largest.items()
         if loadings.values[k] * np.sign(totals[entries[places[k]].key.source]) < -max(2 * errors[k], 0.1)
     ]
-    if against:
-        yield Notice(
-            "reverse-keyed",
-            f"{listing(against)} {'runs' if len(against) == 1 else 'run'} against the other items of the factor. "
-            f"If the wording is reversed, add: reverse {' '.join(against)}",
-        )
+    for sign, remedy in (
+        (1, "If the wording is reversed, add: reverse {}"),
+        (-1, "Perhaps `reverse` should not have {}."),
+    ):
+        if names := [written(item) for item in against if ordered[item] == sign]:
+            cause = f"{listing(names)} {'runs' if len(names) == 1 else 'run'} against the other items of the factor."
+            yield Notice("reverse-keyed", f"{cause} {remedy.format(' '.join(names))}")
 
 
 def diagnose(job: Job, estimates: Estimates) -> dict[str, Any]:
     notices = list(_search_notices(estimates, job.analysis.options.estimator == "mml"))
-    ordered = set() if job.analysis.preference else {item.name for item in job.analysis.items}
+    ordered = {} if job.analysis.preference else {item.name: item.sign for item in job.analysis.items}
     if estimates.converged:
         notices += [*improper(estimates), *_reverse_keyed(estimates, ordered)]
     return {"converged": estimates.converged, "warnings": notices}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chndtr, chndtrinc
 
 from ogive.numerics import linear
-from ogive.numerics.losses import Likelihood
+from ogive.numerics.losses import CompleteCases, Likelihood
 from ogive.numerics.weights import BlockWeight, NormalBlock
 from ogive.stages.chisquare import ChiSquare
 from ogive.stages.fitted import Fitted
@@ -46,7 +46,7 @@ def _rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
 def _cfi(excess: float, baseline_excess: float) -> float:
     if math.isnan(excess + baseline_excess):
         return math.nan
-    return 1 - excess / max(baseline_excess, excess) if excess > 0 else 1.0
+    return 1 - excess / max(baseline_excess, excess) if excess > 1e-6 else 1.0
 
 
 def _tli(test: ChiSquare, baseline: ChiSquare) -> float:
@@ -98,6 +98,8 @@ def _robust_excesses(fitted: Fitted, baseline: ChiSquare) -> _Excesses:
         return _Excesses(reason="the comparisons of a ranking have a singular correlation matrix")
     if fitted.projection is None or not all(layout.is_ordinal) or layout.covariates:
         return _Excesses(reason="they are defined for ML, and for DWLS or ULS on ordinal items without covariates")
+    if fitted.projection.weight.values[~objective.sample.is_pair].any():
+        return _Excesses(reason="they see the correlations alone, and this model restricts the thresholds too")
     return _categorical_excesses(fitted)
 
 
@@ -130,6 +132,17 @@ def model_figures(baseline: ChiSquare, fitted: Fitted) -> dict[str, Any]:
     return test_figures(fitted.test, baseline, fitted.objective.sample.mean_multiplier) | {"srmr": _srmr(fitted)}
 
 
+def _log_likelihood(fitted: Fitted) -> float:
+    """Of all N cases at the estimates, whichever multiplier the fit used."""
+    layout, deviance = fitted.objective.sample.layout, 0.0
+    for group, moments in zip(fitted.objective.sample.groups, fitted.moments.groups, strict=True):
+        statistics = group.statistics.copy()
+        statistics[layout.triangle] *= group.multiplier / group.size
+        expected = (group.incomplete or CompleteCases(layout, statistics, group.size)).expect(moments.statistics)
+        deviance += expected.deviance if expected else math.nan
+    return -deviance / 2
+
+
 def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
     sample, loss = fitted.objective.sample, fitted.objective.loss
     figures = dict.fromkeys(FIT_KEYS) | model_figures(baseline, fitted)
@@ -139,8 +152,6 @@ def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
         figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, cases)
         figures["cfi_robust"] = _cfi(robust.model, robust.baseline)
     if isinstance(loss, Likelihood):
-        figures |= likelihood_figures(
-            -(fitted.value + loss.saturated_deviance) / 2, fitted.model.free_count, sample.size
-        )
+        figures |= likelihood_figures(_log_likelihood(fitted), fitted.model.free_count, sample.size)
     figures["no_robust_reason"] = robust.reason
     return {"fit": figures | {"parameters": fitted.model.free_count, "iterations": fitted.found.search.iterations}}

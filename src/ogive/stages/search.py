@@ -87,19 +87,20 @@ def inverse_information(information: Floats, held: Flags) -> Floats | None:
     return bread
 
 
-def _runaways(group: GroupMoments) -> Flags:
-    """Among the observed variables."""
-    observed = slice(0, group.engine.observed)
-    shares = group.residuals.diagonal()[observed] / group.covariances.diagonal()[observed]
-    return np.asarray(
-        (group.structure.scale_is_derived & (group.scales[observed] < _RUNAWAY_SCALE)) | (shares < _RUNAWAY_SHARE)
-    )
+def _runaways(group: GroupMoments, is_converged: bool) -> Flags:
+    """A factor's residual may be a tiny share of it at a true minimum, so it only explains a search that failed."""
+    variances, count = group.covariances.diagonal(), group.engine.observed
+    shares = group.residuals.diagonal() / variances
+    drifting = shares < _RUNAWAY_SHARE
+    drifting[:count] |= group.structure.scale_is_derived & (group.scales[:count] < _RUNAWAY_SCALE)
+    drifting[count:] |= not is_converged and (shares[count:] > 0) & (shares[count:] < 10 * _RUNAWAY_SCALE**2)
+    return np.asarray(drifting)
 
 
 def _judged(search: Search[Point[Moments]]) -> Found:
     moments = search.point.moments
-    runaways = np.flatnonzero(np.any([_runaways(group) for group in moments.groups], axis=0))
-    names = [moments.engine.model.observed[item] for item in runaways]
+    drifting = np.any([_runaways(group, search.converged) for group in moments.groups], axis=0)
+    names = np.array(list(moments.engine.model.positions))[drifting].tolist()
     return Found(search, inverse_information(search.point.information, search.held), names)
 
 
@@ -127,8 +128,8 @@ def _refuse_if_never_identified(engine: MomentModel, start: Floats, point: Point
             if linear.inverse(information) is not None:
                 return
             remedy = (
-                "Give each factor three indicators, or two and a correlation with another factor; or fix or equate "
-                "some of these parameters."
+                "Use fewer factors or dimensions, or fix or equate some of these parameters. A factor needs three "
+                "indicators, or two and a correlation with another factor."
             )
             raise not_identified(engine.table, information, "", remedy)
 

@@ -81,6 +81,10 @@ def score_cases(solution: Solution, items: Sequence[Variable], new: NewCases, me
         raise SpecError("The model has no factors to score.", "Add one, such as: factor f: y1 - y5")
     if new.preference and new.preference.kind == "ranks" and method != "eap":
         raise SpecError("A ranking's likelihood is flat wherever it is not 0, so only EAP scores exist.", "Use `eap`.")
+    if new.preference and method == "ml":
+        raise SpecError(
+            "Comparisons do not say where a judge's utilities lie, only how they differ.", "Use `eap` or `map`."
+        )
     values, errors = np.full((2, len(solution.model.factors), new.size), np.nan)
     unplaced = new.size
     for group, (rows, cases) in enumerate(new.groups):
