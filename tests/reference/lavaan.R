@@ -26,7 +26,7 @@ measures <- function(fit) {
   figures <- setNames(all[paste0(wanted, suffix)], names(wanted))
   if (suffix != "") figures <- c(figures, rmsea_robust = all[["rmsea.robust"]], cfi_robust = all[["cfi.robust"]])
   if (all(lavNames(fit) %in% lavNames(fit, "ov.ord"))) figures <- c(figures, srmr = all[["srmr"]])
-  if (lavInspect(fit, "options")$missing == "ml") figures <- c(figures, log_likelihood = all[["logl"]])
+  if (lavInspect(fit, "options")$missing == "ml") figures <- c(figures, log_likelihood = all[["logl"]], aic = all[["aic"]])
   as.list(figures[!is.na(figures)])
 }
 

@@ -130,7 +130,7 @@ full_information:
   <<: *continuous
   more: "regress number: verbal hours"
   more_model: number ~ verbal + hours
-  options: missing = "ml", fixed.x = FALSE
+  options: missing = "ml"
 robust_full_information:
   <<: *continuous
   more: robust

@@ -221,3 +221,29 @@ def test_the_command_keeps_ids_and_says_what_is_infinite(tmp_path, capsys):
     printed = capsys.readouterr()
     assert printed.out == "id,f,f_se\n007,inf,inf\n'=A1,-inf,inf\n9,,\n"
     assert "infinite in 2 rows" in printed.err
+
+
+@pytest.mark.parametrize("estimator", ["", MML + "link logit", MML + "continuous calm2"])
+def test_origins_and_units_change_neither_the_fit_nor_the_scores(estimator):
+    frame, spec = example_data("wellbeing"), CALM + "regress calm: age sex" + estimator
+    near = frame.assign(age=frame["age"] - 15)
+    far = frame.assign(
+        age=2020 - frame["age"], calm2=frame["calm2"] / 1e4 + 1 if "continuous" in spec else frame["calm2"]
+    )
+    first, second = ogive.fit(spec, near), ogive.fit(spec, far)
+    assert (codes(first), codes(second)) == ([], [] if estimator else ["far-origin"])
+    for column in ("standardized", "standardized_se"):
+        assert second.parameters[column][:6].abs().tolist() == approx(
+            first.parameters[column][:6].abs().tolist(), rel=5e-3
+        )
+    pd.testing.assert_frame_equal(first.scores(near), second.scores(far), atol=1e-3)
+
+
+def test_a_model_from_thresholds_scores_only_with_declared_codes():
+    spec = (
+        "items a b c\ncases 500\ncorrelations\n 1\n .5 1\n .4 .4 1\nthresholds\n -1 1\n -1 1\n -1 1\nfactor f: a b c\n"
+    )
+    person = pd.DataFrame({"a": [1], "b": [1], "c": [1]})
+    with pytest.raises(ogive.DataError, match="how a is coded"):
+        ogive.fit(spec).scores(person)
+    assert ogive.fit(spec + "ordinal a b c: 0 1 2").scores(person)["f"][0] == approx(0, abs=1e-9)

@@ -91,7 +91,7 @@ def test_an_indirect_effect_is_the_product_of_its_paths():
     result = ogive.run(SPECS / "covariates.ogive")
     columns = ["estimate", "se", "standardized", "standardized_se"]
     defined = result.parameters.loc["through_calm", columns].tolist()
-    assert result.effects.loc["indirect(age -> energy)", columns].tolist() == approx(defined)
+    assert result.effects.loc["indirect(sex[girl] -> energy)", columns].tolist() == approx(defined)
     direct = result.parameters.loc["age -> energy", "estimate"]
     assert result.effects.loc["total(age -> energy)", "estimate"] == approx(defined[0] + direct)
 

@@ -121,3 +121,14 @@ def test_refusals_name_the_row_or_the_column():
     for message, (kind, frame) in refused.items():
         with pytest.raises(ogive.DataError, match=message):
             ogive.fit(f"{kind} a b c d e f", frame)
+
+
+def test_a_declared_scale_keeps_its_middle_when_an_end_is_unused():
+    drawn, means, points = utilities("case5", 3000)
+    frame = compared(drawn, (-20, -0.6, 0.6, 2)) + 1
+    assert_recovers(ogive.fit("pairs a b c d e f\nordinal a_b - e_f: 1 - 5", frame), means, points)
+
+
+def test_ranked_columns_may_be_a_range():
+    frame = ranked(utilities("case5", 200)[0])
+    assert ogive.fit("ranks a - f", frame).fit.equals(ogive.fit("ranks a b c d e f", frame).fit)

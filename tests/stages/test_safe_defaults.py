@@ -28,7 +28,7 @@ def test_text_categories_need_an_order(frame):
     assert declared.parameters.equals(ogive.fit(ONE_FACTOR, frame).parameters)
 
 
-@pytest.mark.parametrize("code", [99, -9])
+@pytest.mark.parametrize("code", [99, -9, -1])
 def test_a_far_code_is_refused_with_both_remedies(frame, code):
     frame.loc[:9, "y2"] = code
     with pytest.raises(ogive.DataError, match=rf"(?s)missing y2: {code}.*ordinal y2: "):

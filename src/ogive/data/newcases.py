@@ -41,6 +41,10 @@ def _check_values(table: Table, variable: Variable, problems: Problems) -> None:
 
 
 def code_new_cases(table: Table, analysis: Analysis) -> NewCases:
+    if uncoded := [item for item in analysis.items if not item.has_codes]:
+        cause = f"The model came from summary statistics, which do not say how {written(uncoded[0].name)} is coded."
+        line = f"ordinal {written(uncoded[0].name)}: {written_list(own[0] for own in uncoded[0].categories)}"
+        raise DataError(cause, f"Declare every item's categories in the spec, as in `{line}`, and run it again.")
     if analysis.preference and analysis.is_ranking:
         table = as_comparisons(table, analysis.preference, read_ranks(table, analysis.preference))
     table = transformed(table, [step for step in analysis.steps if step.kind != "select"])

@@ -257,11 +257,11 @@ def _refuse_far_codes(codes: dict[_Screen, list[Value]], problems: Problems) -> 
     """A code beyond a gap in the items' pooled codes is nearly always a missing code."""
     pooled = sorted({float(code) for own in codes.values() for code in own})
     step = min((b - a for a, b in pairwise(pooled)), default=0.0)
-    edges = [b for a, b in pairwise(pooled) if b - a > 2.001 * step]
+    edges = [b for a, b in pairwise(pooled) if b - a > 2.001 * step or (a == pooled[0] == -1 and b == 1)]
     suspects: dict[tuple[Value, ...], list[_Screen]] = {}
     for screen, own in codes.items() if edges else ():
         runs = np.searchsorted(edges, own, side="right")
-        if runs[0] != runs[-1] and (len(own) < 3 or np.ptp(np.diff(own)) > 1e-9):
+        if runs[0] != runs[-1] and own != [-1, 1] and (len(own) < 3 or np.ptp(np.diff(own)) > 1e-9):
             sizes = np.bincount(runs, [len(screen.column.rows_with(code)) for code in own])
             main = np.argmax(np.bincount(runs) + sizes / (sizes.sum() + 1))
             suspects.setdefault(tuple(code for code, run in zip(own, runs, strict=True) if run != main), []).append(

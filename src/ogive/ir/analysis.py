@@ -16,6 +16,7 @@ class Variable(NamedTuple):
     """How a column is coded. Each category, lowest first, holds the values that were merged into it.
 
     A nominal covariate enters as one dummy for each category but the first. `sign` is -1 if it is reversed.
+    Thresholds alone do not say how the categories are coded, so their values are then only stand-ins.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Variable(NamedTuple):
     missing: tuple[Value, ...] = ()
     sign: int = 1
     link: str = "probit"
+    has_codes: bool = True
 
     @property
     def responses(self) -> tuple[str, ...]:
@@ -123,7 +125,10 @@ class Pair(NamedTuple):
 
 
 class Preference(NamedTuple):
-    """`kind` is `pairs` or `ranks`. Ranks have their own `missing` codes, and make some statistics `redundant`."""
+    """`kind` is `pairs` or `ranks`. Ranks have their own `missing` codes, and make some statistics `redundant`.
+
+    `scale` has the declared categories of the comparisons, used or not.
+    """
 
     kind: str
     stimuli: tuple[str, ...]
@@ -132,6 +137,7 @@ class Preference(NamedTuple):
     pairs: tuple[Pair, ...] = ()
     missing: tuple[Value, ...] = ()
     redundant: int = 0
+    scale: tuple[Value, ...] = ()
 
 
 class Level(NamedTuple):

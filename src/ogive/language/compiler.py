@@ -23,7 +23,7 @@ from ogive.language.parser import parse
 from ogive.language.preferences import margin_names, read_preference
 from ogive.language.preparation import read_metrics
 from ogive.language.scope import new_names
-from ogive.language.sources import Bound, bind_summary, bind_table
+from ogive.language.sources import Bound, bind_summary, bind_table, column_scope
 from ogive.language.spec import Spec
 
 _MODEL = ("factor", "pattern", "regress", "free", "fix", "equal", "explore", "pairs", "ranks")
@@ -69,8 +69,7 @@ def compile_statements(
         extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))
         setup = Setup(analysis, layout, bound.scope, extras)
         if analysis.preference:
-            is_declared = any(each.values for each in spec.all(Listing, "binary", "ordinal"))
-            setup = replace(setup, extras=extras + margin_names(setup, is_declared))
+            setup = replace(setup, extras=extras + margin_names(setup))
         analysis = _with_models(Spec(restate(setup)) if restate else spec, setup, choices.parameterization)
     elif analysis.options.estimator == "mml":
         raise SpecError("Nominal items and marginal likelihood need a model.", "Add one, such as: factor f: y1 - y5")
@@ -88,7 +87,9 @@ def _check_needs_of_a_model(spec: Spec, problems: Problems) -> None:
 
 def _bind(spec: Spec, folder: Path, data: Any, deletion: str, problems: Problems) -> Bound:
     """An exploration's factors are named after its items are known."""
-    preference, stated = read_preference(spec, problems), spec.without("free") if spec.having("explore") else spec
+    has_range = any(word.last for statement in spec.all(Listing, "ranks") for word in statement.words)
+    preference = read_preference(spec, problems, column_scope(spec, folder, data) if has_range else None)
+    stated = spec.without("free") if spec.having("explore") else spec
     factors = list(
         dict.fromkeys([*(preference.stimuli + preference.dimensions if preference else ()), *_factors(spec, problems)])
     )
@@ -148,6 +149,8 @@ def _unanchored_equalities(analysis: Analysis) -> list[Notice]:
     later = [entry for entry in model.parameters if entry.key.group > 0]
     free_units = {e.key.target for e in later if e.status == "free" and (e.key.is_variance or e.key.kind == "scale")}
     tied = [entry.key for entry in later if entry.loading and entry.shared in first]
+    # An item response model has no residual variances to speak of, so under MML only the factors' count.
+    free_units |= set(model.observed) if analysis.options.estimator == "mml" else set()
     stuck = dict.fromkeys(name for key in tied for name in (key.source, key.target) if name not in free_units)
     message = (
         f"Loadings are equal between groups, but the variances of {listing(stuck, 6)} are fixed in each, so this "

@@ -26,8 +26,8 @@ _PLAIN = ("case5", "case3", "unrestricted")
 _SPATIAL = ("factorial", "vector", "ideal")
 
 
-def read_preference(spec: Spec, problems: Problems) -> Preference | None:
-    """Without its pairs, which the data decide."""
+def read_preference(spec: Spec, problems: Problems, columns: Scope | None = None) -> Preference | None:
+    """Without its pairs, which the data decide. A range of stimuli follows the `columns`, if they are given."""
     stated, statement = spec.all(Listing, "pairs", "ranks"), spec.one(Listing, "preference")
     if not stated:
         for each in spec.having("preference", "subsets"):
@@ -37,7 +37,7 @@ def read_preference(spec: Spec, problems: Problems) -> Preference | None:
         return None
     for each in stated[1:] + spec.all(Listing, "invariance", "nominal"):
         problems.add(f"`{each.keyword}` cannot go with line {stated[0].place.line}.", "Delete it.", each.place)
-    stimuli = new_names(stated[0].words)
+    stimuli = columns.names(stated[0].words, False) if columns else new_names(stated[0].words)
     if not 3 <= len(stimuli) <= limits.STIMULI or len(set(map(folded, stimuli))) < len(stimuli):
         raise SpecError(
             f"There must be from 3 to {limits.STIMULI} stimuli, each named once.", "Correct the list.", stated[0].place
@@ -74,13 +74,14 @@ def bind_preference(spec: Spec, table: Table, preference: Preference) -> tuple[T
     return table, preference, notices
 
 
-def _rating_scale(setup: Setup, is_declared: bool) -> list[Value]:
+def _rating_scale(setup: Setup) -> list[Value]:
     """The categories that the pairs share, from the one that most favours the second stimulus."""
     own = [
         [category[0] for category in item.categories] for item in setup.analysis.items if item.name in setup.pair_names
     ]
-    scale = max(own, key=len)
-    if not any(isinstance(value, str) for codes in own for value in codes):
+    declared = list(setup.analysis.preference.scale) if setup.analysis.preference else []
+    scale = declared or max(own, key=len)
+    if not declared and not any(isinstance(value, str) for codes in own for value in codes):
         scale = sorted(
             {value for codes in own for value in codes}, reverse=bool(scale) and float(scale[0]) > float(scale[-1])
         )
@@ -88,7 +89,7 @@ def _rating_scale(setup: Setup, is_declared: bool) -> list[Value]:
         raise DataError(
             "The comparisons do not share one ordered scale.", "Declare its categories for all of them with `ordinal`."
         )
-    if len(scale) == 2 and scale != [0, 1] and scale != [-1, 1] and not is_declared:
+    if len(scale) == 2 and scale != [0, 1] and scale != [-1, 1] and not declared:
         raise DataError(
             f"The comparisons are coded {written_list(scale)}, so it is not clear which code favours the first.",
             f"Declare them, with that code last: binary {written_list(setup.pair_names)}: {written_list(scale[::-1])}",
@@ -96,14 +97,14 @@ def _rating_scale(setup: Setup, is_declared: bool) -> list[Value]:
     return scale
 
 
-def margin_names(setup: Setup, is_declared: bool) -> tuple[str, ...]:
+def margin_names(setup: Setup) -> tuple[str, ...]:
     """The cuts of a rating scale are the same for all pairs, and lie in mirror image around 0."""
-    return tuple(f"margin{k + 1}" for k in range((len(_rating_scale(setup, is_declared)) - 1) // 2))
+    return tuple(f"margin{k + 1}" for k in range((len(_rating_scale(setup)) - 1) // 2))
 
 
 def _comparisons(setup: Setup, preference: Preference) -> Iterator[Parameter]:
-    scale, items = _rating_scale(setup, True), {item.name: item for item in setup.analysis.items}
-    margins: list[Expression] = [Key("extra", "", name) for name in margin_names(setup, True)]
+    scale, items = _rating_scale(setup), {item.name: item for item in setup.analysis.items}
+    margins: list[Expression] = [Key("extra", "", name) for name in margin_names(setup)]
     cuts = [*(Operation("neg", (margin,)) for margin in reversed(margins)), *[0.0] * (1 - len(scale) % 2), *margins]
     for name, first, second in preference.pairs:
         yield Parameter(Key("path", first, name), "fixed", 1.0, loading=True)
@@ -179,7 +180,7 @@ def identification(preference: Preference) -> str:
     first, last, model = written(preference.stimuli[0]), written(preference.stimuli[-1]), preference.model
     stated = [f"the mean of {last} is 0"]
     if preference.kind == "pairs":
-        stated.append("each comparison's error has the variance of its link, unless it is freed")
+        stated.append("each comparison's error has variance 1 (pi^2 / 3 under the logit link), unless it is freed")
     else:
         whose = {"case5": "every stimulus", "unrestricted": f"{first} less {last}"}.get(
             model, f"what is unique to {last}"

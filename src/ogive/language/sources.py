@@ -79,6 +79,11 @@ def _open_table(spec: Spec, folder: Path, data: Any) -> tuple[Table, Path | None
     return read_table(path, place, columns, {word.text for word in spec.words}), path
 
 
+def column_scope(spec: Spec, folder: Path, data: Any) -> Scope:
+    table = _open_table(spec, folder, data)[0]
+    return Scope(table.names, (), spec.words, table.origin)
+
+
 def _numeric_table(records: Records, columns: list[str], stated: Text | None, place: Place) -> Table:
     """The format (*) is Fortran's free one, in which a case may run over several lines."""
     if not columns:
@@ -138,6 +143,9 @@ def bind_table(
         if preference:  # The pairs take the spec's spelling.
             named = (pair._replace(name=scope.columns[table.find(pair.name)[0]]) for pair in preference.pairs)
             preference = preference._replace(pairs=tuple(named))
+            own = declaration(preference.pairs[0].name)
+            scale = () if own.merges else own.categories[:: -1 if own.reverse else 1]
+            preference = preference._replace(scale=scale)
         pairs = [pair.name for pair in preference.pairs] if preference else []
         items, covariates = roles(spec, scope, columns, problems, True, pairs)
         steps = with_missing(read_steps(spec, scope), lambda name: declaration(name).missing)
@@ -214,8 +222,11 @@ def _summary_variables(
             raise DataError(
                 f"The thresholds give {name} {count} categories.", "Correct one of the two.", declared.place
             )
-        categories = tuple((value,) for value in (declared.categories or range(count))) if count else ()
-        variables.append(Variable(name, "ordinal" if name in counts else "continuous", categories))
+        categories = (
+            tuple((value,) for value in (declared.categories or range(count > 2, count + (count > 2)))) if count else ()
+        )
+        has_codes = not count or bool(declared.categories)
+        variables.append(Variable(name, "ordinal" if name in counts else "continuous", categories, has_codes=has_codes))
     return variables
 
 

@@ -97,10 +97,17 @@ class GroupSolution:
 
 
 class Solution:
+    """`shifts` are added to each group's observed variables when people are scored."""
+
     def __init__(
-        self, moments: Moments, covariate_means: Sequence[Floats], covariate_covariances: Sequence[Floats]
+        self,
+        moments: Moments,
+        covariate_means: Sequence[Floats],
+        covariate_covariances: Sequence[Floats],
+        shifts: Floats | None = None,
     ) -> None:
         self.moments, self.model = moments, moments.engine.model
+        self.shifts = np.zeros((len(moments.groups), moments.engine.observed)) if shifts is None else shifts
         self.groups = [
             GroupSolution(moments, number, covariate_means[number], covariate_covariances[number])
             for number in range(len(moments.groups))

@@ -116,6 +116,7 @@ def describe_solution(job: Job, fitted: Fit) -> dict[str, Any]:
     estimates = fitted.estimates
     model, groups = estimates.model, estimates.solution.groups
     solution: dict[str, Any] = {"free": estimates.free, "covariance": estimates.covariance}
+    solution["shifts"] = estimates.solution.shifts
     solution["covariate_means"] = [group.covariate_means for group in groups]
     solution["covariate_covariances"] = [group.covariate_covariances for group in groups]
     if fitted.has_inference:

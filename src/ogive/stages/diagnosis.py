@@ -8,17 +8,22 @@ import numpy as np
 
 from ogive.data.job import Job
 from ogive.errors import Notice, listing
+from ogive.ir.analysis import Analysis
 from ogive.ir.model import in_group
 from ogive.ir.names import written
 from ogive.numerics import linear
 from ogive.stages.estimates import Estimates
 
 _ROUNDING = 1e-8
+_LARGE_SHIFT = 0.3
 
 
-def _search_notices(estimates: Estimates, is_marginal: bool) -> Iterator[Notice]:
+def _search_notices(estimates: Estimates, analysis: Analysis) -> Iterator[Notice]:
+    is_marginal = analysis.options.estimator == "mml"
     if estimates.runaways:
         remedy = "Leave the item out, or bound its loading."
+        if analysis.preference:
+            remedy = "The utilities' variance grows without end: try a freer model, or `estimator uls`."
         if set(estimates.runaways) & set(estimates.model.factors):
             remedy = "Fix one of its own loadings at 1 to see the negative variance behind this."
         names = listing(map(written, estimates.runaways))
@@ -94,9 +99,24 @@ def _reverse_keyed(estimates: Estimates, ordered: dict[str, int]) -> Iterator[No
             yield Notice("reverse-keyed", f"{cause} {remedy.format(' '.join(names))}")
 
 
+def _far_origin(estimates: Estimates) -> Iterator[Notice]:
+    solution, count = estimates.solution, len(estimates.model.observed)
+    deviations = np.sqrt([group.covariances.diagonal()[:count] for group in solution.groups])
+    if (largest := np.abs(solution.shifts / deviations).max()) > _LARGE_SHIFT:
+        own = solution.groups[0]
+        far = np.abs(own.covariate_means / np.sqrt(own.covariate_covariances.diagonal())).argmax()
+        name = written(estimates.model.conditioned[far])
+        yield Notice(
+            "far-origin",
+            f"Thresholds, means and IRT intercepts are fitted at covariates of 0, far from the data, and are out by up "
+            f"to {largest:.1f} standard deviations where the data are. Loadings and slopes are sound, and scores allow "
+            f"for it. To centre, add: compute {name} = {name} - {own.covariate_means[far]:.4g}".replace("- -", "+ "),
+        )
+
+
 def diagnose(job: Job, estimates: Estimates) -> dict[str, Any]:
-    notices = list(_search_notices(estimates, job.analysis.options.estimator == "mml"))
+    notices = list(_search_notices(estimates, job.analysis))
     ordered = {} if job.analysis.preference else {item.name: item.sign for item in job.analysis.items}
     if estimates.converged:
-        notices += [*improper(estimates), *_reverse_keyed(estimates, ordered)]
+        notices += [*improper(estimates), *_reverse_keyed(estimates, ordered), *_far_origin(estimates)]
     return {"converged": estimates.converged, "warnings": notices}

@@ -21,10 +21,11 @@ def solution_of(record: Mapping[str, Any]) -> Solution:
     try:
         saved = record["solution"]
         moments = MomentModel(model, Layout.of(analysis)).at(np.array(saved["free"], float).reshape(model.free_count))
+        shifts = np.array(saved["shifts"], float).reshape(groups, len(model.observed))
         means = np.array(saved["covariate_means"], float).reshape(groups, count)
         covariances = np.array(saved["covariate_covariances"], float).reshape(groups, count, count)
     except (KeyError, TypeError, ValueError, IndexError):
         raise DataError(
             "The saved result is damaged: its `solution` does not fit its model.", "Run the spec again."
         ) from None
-    return Solution(moments, list(means), list(covariances))
+    return Solution(moments, list(means), list(covariances), shifts)

@@ -125,11 +125,10 @@ class Fitted:
     @cached_property
     def estimates(self) -> Estimates:
         groups, search = self.objective.sample.groups, self.found.search
-        means, covariances = (
-            [group.covariate_means for group in groups],
-            [group.covariate_covariances for group in groups],
-        )
-        solution = Solution(self.moments, means, covariances)
+        scales = np.array([group.scales[: self.moments.engine.observed] for group in self.moments.groups])
+        shifts = self.objective.sample.origin_gaps(self.moments.statistics) / scales
+        means = [group.covariate_means for group in groups]
+        solution = Solution(self.moments, means, [group.covariate_covariances for group in groups], shifts)
         return Estimates(solution, search.free, self.covariance, search.held, self.found.converged, self.found.runaways)
 
 

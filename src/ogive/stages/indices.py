@@ -132,15 +132,19 @@ def model_figures(baseline: ChiSquare, fitted: Fitted) -> dict[str, Any]:
     return test_figures(fitted.test, baseline, fitted.objective.sample.mean_multiplier) | {"srmr": _srmr(fitted)}
 
 
-def _log_likelihood(fitted: Fitted) -> float:
-    """Of all N cases at the estimates, whichever multiplier the fit used."""
-    layout, deviance = fitted.objective.sample.layout, 0.0
-    for group, moments in zip(fitted.objective.sample.groups, fitted.moments.groups, strict=True):
+def _likelihood(fitted: Fitted) -> dict[str, float]:
+    """Of all N cases at the estimates, whichever multiplier the fit used, and given any covariates."""
+    sample, deviance, count = fitted.objective.sample, 0.0, len(fitted.model.covariates)
+    layout, given = sample.layout, slice(len(sample.layout.names) - count, None)
+    for group, moments in zip(sample.groups, fitted.moments.groups, strict=True):
         statistics = group.statistics.copy()
         statistics[layout.triangle] *= group.multiplier / group.size
         expected = (group.incomplete or CompleteCases(layout, statistics, group.size)).expect(moments.statistics)
-        deviance += expected.deviance if expected else math.nan
-    return -deviance / 2
+        own = np.linalg.slogdet(layout.matrix(group.statistics)[given, given])[1]
+        of_covariates = group.size * (own + count * math.log(2 * math.pi)) + group.multiplier * count
+        deviance += expected.deviance - of_covariates if expected else math.nan
+    spent = len(sample.groups) * (count * (count + 1) // 2 + count * bool(layout.locations.stop))
+    return likelihood_figures(-deviance / 2, fitted.model.free_count - spent, sample.size)
 
 
 def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
@@ -152,6 +156,6 @@ def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
         figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, cases)
         figures["cfi_robust"] = _cfi(robust.model, robust.baseline)
     if isinstance(loss, Likelihood):
-        figures |= likelihood_figures(_log_likelihood(fitted), fitted.model.free_count, sample.size)
+        figures |= _likelihood(fitted)
     figures["no_robust_reason"] = robust.reason
     return {"fit": figures | {"parameters": fitted.model.free_count, "iterations": fitted.found.search.iterations}}

@@ -84,5 +84,16 @@ class Sample:
     def mean_multiplier(self) -> float:
         return sum(group.multiplier for group in self.groups) / len(self.groups)
 
+    def origin_gaps(self, implied: Floats) -> Floats:
+        """For each group and variable, what the model's slopes miss between covariates of 0 and the covariates' means.
+
+        Least squares fits the thresholds at 0, so at the means they are out by this much.
+        """
+        gaps = (self.statistics - implied).reshape(len(self.groups), -1)[:, self.layout.slopes]
+        shape = len(self.layout.names), len(self.layout.covariates)
+        return np.array(
+            [own.reshape(shape) @ group.covariate_means for own, group in zip(gaps, self.groups, strict=True)]
+        )
+
     def rows(self, group: int) -> slice:
         return slice(group * self.layout.size, (group + 1) * self.layout.size)

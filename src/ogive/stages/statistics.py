@@ -21,7 +21,8 @@ _PERFECT = 1 - 1e-10
 _STANDARDISED = Notice(
     "correlations-as-covariances",
     "Correlations are analysed as if they were covariances, so the standard errors and the test are right only for "
-    "some models. Give the standard deviations or the covariances, if you have them.",
+    "some models. Give the standard deviations or the covariances, if you have them. If the correlations are "
+    "polychoric, declare the items ordinal.",
 )
 
 
@@ -105,7 +106,7 @@ def sample_statistics(job: Job) -> Sample:
         groups = [
             GroupSample(np.nan_to_num(own.statistics), ~np.isnan(own.statistics), own.size) for own in source.groups
         ]
-        is_doubtful = source.is_standardised and source.groups[0].acov is None and not job.analysis.exploration
+        is_doubtful = source.is_standardised and source.groups[0].acov is None
         notices += [_STANDARDISED] * is_doubtful
     checked = [_checked(job, group, where) for group, where in zip(groups, places, strict=True)]
     notices += [notice for _, own in checked for notice in own]

@@ -46,7 +46,9 @@ def _recoded(analysis: Analysis, population: Analysis) -> set[str]:
         elif own.type == "ordinal" and variable.type == "continuous":
             is_falling = own.categories[0][0] > own.categories[-1][0]  # type: ignore[operator]
             changed |= {variable.name} if is_falling != (variable.sign < 0) else set()
-        elif own.sign != variable.sign or [c[0] for c in own.categories] != [c[0] for c in variable.categories]:
+        elif (own.sign != variable.sign and not own.categories) or [c[0] for c in own.categories] != [
+            c[0] for c in variable.categories
+        ]:
             changed |= {variable.name, *variable.responses}
     return changed | {step.column for step in analysis.steps}
 

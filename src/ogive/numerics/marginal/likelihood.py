@@ -19,18 +19,18 @@ class NaturalMap:
     Each of the table's rows in `probes` counts as one more parameter. `moving` is empty if `free` is impossible.
     """
 
-    def __init__(self, table: ParameterMap, groups: Sequence[Terms], free: Floats, probes: Sequence[int] = ()) -> None:
-        self.table, self.groups, self._probes = table, groups, np.array(probes, np.intp)
+    def __init__(
+        self, table: ParameterMap, groups: Sequence[Terms], free: Floats, row_units: Floats, probes: Sequence[int] = ()
+    ) -> None:
+        self.table, self.groups, self.row_units, self._probes = table, groups, row_units, np.array(probes, np.intp)
+        self._units = np.ones(len(free))
+        self._units[table.links.columns] = row_units[table.links.rows]
         random = np.random.default_rng(0)
-        self._random = random.uniform(1e-4, 2e-4, len(free))
-        near = table.entries(free + self._random * self._units(free))[0]
-        near[self._probes] += random.uniform(1e-6, 2e-6, len(probes))
+        self._nudges = random.uniform(1e-5, 2e-5, len(free)) * self._units
+        near = table.entries(free + self._nudges)[0]
+        near[self._probes] += random.uniform(1e-6, 2e-6, len(probes)) * row_units[self._probes]
         found = self._natural(np.array([table.entries(free)[0], near]))
         self.moving: list[Flags] = [first != second for first, second in found or ()]
-
-    @staticmethod
-    def _units(free: Floats) -> Floats:
-        return np.maximum(np.abs(free), 1e-2)
 
     def _natural(self, values: Floats) -> list[Floats] | None:
         found = [natural for terms in self.groups if (natural := terms.natural(values)) is not None]
@@ -43,7 +43,7 @@ class NaturalMap:
     def jacobians(self, free: Floats) -> list[Floats] | None:
         """A row for each free parameter. The map is cheap and smooth, so central differences give ten digits."""
         values, (rows, columns, slopes) = self.table.entries(free)
-        steps = _STEP * self._units(np.append(free, values[self._probes]))
+        steps = _STEP * np.append(self._units, self.row_units[self._probes])
         moves, count = np.zeros((len(steps), len(values))), len(steps)
         moves[np.arange(len(free), count), self._probes] = steps[len(free) :]
         np.add.at(moves, (columns, rows), slopes * steps[columns])
@@ -63,9 +63,9 @@ class NaturalMap:
                 np.full(len(at), np.nan) if jacobians is None else np.sum(list(map(np.dot, jacobians, pulls)), axis=0)
             )
 
-        units, here, bend = self._units(free), gradient(free), np.zeros((len(free), len(free)))
-        for column in np.flatnonzero(np.abs(gradient(free + self._random * units) - here) * units > 1e-7):
-            step = 1e-3 * units[column] * (np.arange(len(free)) == column)
+        units, here, bend = self._units, gradient(free), np.zeros((len(free), len(free)))
+        for column in np.flatnonzero(np.abs(gradient(free + self._nudges) - here) * units > 1e-8):
+            step = 3e-5 * units[column] * (np.arange(len(free)) == column)
             bend[column] = (gradient(free + step) - gradient(free - step)) / (2 * step[column])
         return (bend + bend.T) / 2
 

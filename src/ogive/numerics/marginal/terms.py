@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,9 @@ class _Term(NamedTuple):
 class Terms:
     """Each natural parameter is a sum of products of table rows, over a residual standard deviation."""
 
-    def __init__(self, model: Model, group: int, items: Sequence[Variable]) -> None:
+    def __init__(self, model: Model, group: int, items: Sequence[Variable], centres: Floats | None = None) -> None:
+        """With `centres`, the known variables are measured from them, and the dimensions from what they predict."""
+        self.centres = centres
         self.model, self.group, self.items = model, group, tuple(items)
         self.factoring: Factoring = factorise(model, group, items)
         self.dimensions = self.factoring.dimensions
@@ -198,6 +201,23 @@ class Terms:
             span,
         )
 
+    @cached_property
+    def _everything(self) -> tuple[TermSet, Ints, Ints]:
+        """All terms, the dimensions' first, and each cut with a channel that it belongs to."""
+        terms = self.select([*self.dimensions, *(item.name for item in self.items)], every_dimension=True)
+        described = enumerate(terms.channels.tolist())
+        cuts = {cut + step * code: k for k, (cut, step, first, end, _) in described for code in range(first, end)}
+        return terms, np.array(list(cuts)), np.array(list(cuts.values()))
+
+    def _centre(self, natural: Floats, centres: Floats) -> None:
+        (terms, cuts, channels), count = self._everything, len(self.dimensions)
+        slopes = natural[:, terms.slopes]
+        known = slopes[:, :, count:] @ centres[:, None]
+        predicted = -np.linalg.solve(slopes[:, :count, :count], known[:, :count])
+        moves = (known + slopes[:, :, :count] @ predicted)[:, :, 0]
+        moves[:, :count] = 0
+        natural[:, cuts] -= moves[:, channels]
+
     def natural(self, values: Floats) -> Floats | None:
         """For each row of table values. None if a variance or the order of the thresholds is impossible."""
         values = np.concatenate([values, np.broadcast_to([0.0, 1.0], (len(values), 2))], axis=1)
@@ -209,6 +229,8 @@ class Terms:
             except np.linalg.LinAlgError:
                 return None
             natural[:, -1] = 0
+        if self.centres is not None and len(self.centres) and np.isfinite(natural).all():
+            self._centre(natural, self.centres)
         rising = np.array(self._rising, np.intp)
         return (
             natural[:, :-1]

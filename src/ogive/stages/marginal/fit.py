@@ -96,6 +96,7 @@ def _round(mapping: NaturalMap, patterns: Sequence[Patterns], free: Floats, befo
         )
         integrals[-1].refine(natural, _tolerance(terms, own) / (1 + misses / 2))
     enough = min(_NEAR_ENOUGH**2 * sum(own.amounts.sum() for own in patterns), 1e-3)
+    enough *= 1e-5 if mapping.table.model.covariates else 1  # A far origin multiplies what is left of the gradient.
     table, (lower, upper, floor) = mapping.table, _reach(mapping.groups[0], free)
     lower, upper = np.maximum(table.lower, lower), np.minimum(table.upper, upper)
     search = minimise(partial(marginal_point, mapping, integrals), free, lower, upper, enough=enough, most=60)
@@ -108,6 +109,18 @@ def _round(mapping: NaturalMap, patterns: Sequence[Patterns], free: Floats, befo
         for own, natural in zip(integrals, search.point.naturals, strict=True)
     )
     return _Round(search, integrals, abs(float(sum(finer)) + search.point.value / 2), misses)
+
+
+def _row_units(job: Job, moments: Moments) -> Floats:
+    """A change in each row of the table that is about one standard deviation of the variables."""
+    assert isinstance(job.source, Coded)
+    model, deviations = moments.engine.model, np.sqrt(moments.groups[0].covariances.diagonal())
+    deviations[moments.engine.conditioned] = job.source.groups[0].covariates.std(axis=1)
+    sizes = dict(zip(model.positions, np.where(deviations > 0, deviations, 1.0).tolist(), strict=True))
+    keys = (entry.key for entry in model.parameters)
+    return np.array(
+        [sizes.get(key.target, 1.0) * sizes.get(key.source, 1.0) ** (-1 if key.kind == "path" else 1) for key in keys]
+    )
 
 
 def _directions(job: Job) -> dict[str, float]:
@@ -177,7 +190,11 @@ class MarginalFit:
     def extended(self, keys: Sequence[Key]) -> Extension:
         """The outer product of the scores is singular exactly where a probe adds nothing, as the test needs."""
         free, rows = self.search.free, [self.model.rows[key] for key in keys]
-        point = marginal_point(NaturalMap(self.mapping.table, self.mapping.groups, free, rows), self.integrals, free)
+        point = marginal_point(
+            NaturalMap(self.mapping.table, self.mapping.groups, free, self.mapping.row_units, rows),
+            self.integrals,
+            free,
+        )
         assert point is not None
         return Extension(point.pull, point.information, self._spread(point), self.search.held)
 
@@ -212,13 +229,14 @@ def fit_marginal(job: Job, outline: Outline, model: Model | None = None) -> Marg
     model, items = model or job.analysis.model, job.analysis.items
     assert model is not None and isinstance(job.source, Coded)
     engine, directions = MomentModel(model, job.layout), _directions(job)
-    groups = [Terms(model, group, items) for group in range(len(model.groups))]
-    patterns = [collapse(cases, items) for cases in job.source.groups]
+    centres = [np.nanmean(np.concatenate([cases.covariates, cases.numbers]), axis=1) for cases in job.source.groups]
+    groups = [Terms(model, group, items, own) for group, own in enumerate(centres)]
+    patterns = [collapse(cases, items, own) for cases, own in zip(job.source.groups, centres, strict=True)]
     for terms, own in zip(groups, patterns, strict=True):
         _refuse_missing_predictors(terms, own)
     for start in marginal_starts(model, job.layout, outline):
         free, last = oriented(engine.at(start), start, directions), None
-        mapping, is_settled = NaturalMap(engine.table, groups, free), False
+        mapping, is_settled = NaturalMap(engine.table, groups, free, _row_units(job, engine.at(free))), False
         for _ in range(_MOST_ROUNDS if mapping.moving else 0):
             if (latest := _round(mapping, patterns, free, last)) is None:
                 break

@@ -51,6 +51,9 @@ class Measurement:
         model = self.solution.model
         keys = [model.parameters[row].key for row in self.own.rows.tolist()]
         values = dict(zip(keys, self.own.entries.values.tolist(), strict=False))
+        for name, shift in zip(model.observed, self.solution.shifts[self.group].tolist(), strict=True):
+            mean = Key("mean", "", name, 0, self.group)
+            values[mean] = values.get(mean, 0.0) + shift
         factors = (*model.factors, *_pair_factors(values, model, self.group))
         if wrong := [
             written(key.target)

@@ -19,12 +19,14 @@ class Patterns(NamedTuple):
     of_row: Ints
 
 
-def collapse(cases: Cases, items: Sequence[Variable]) -> Patterns:
+def collapse(cases: Cases, items: Sequence[Variable], centres: Floats | float = 0.0) -> Patterns:
     rows = cases.codes.shape[1]
     is_measured = np.array([item.type == "continuous" for item in items] + [False])
     codes = np.zeros((len(items) + 1, rows), np.uint8)
     codes[np.flatnonzero(~is_measured)[:-1]], codes[is_measured] = cases.codes, np.isnan(cases.numbers)
-    people = People(codes, np.nan_to_num(np.concatenate([cases.covariates, cases.numbers])))
+    people = People(
+        codes, np.nan_to_num(np.concatenate([cases.covariates, cases.numbers]) - np.reshape(centres, (-1, 1)))
+    )
     if len(people.known):
         return Patterns(people, cases.row_weights, np.arange(rows))
     padded = np.zeros((rows, -(-len(items) // 8) * 8), np.uint8)

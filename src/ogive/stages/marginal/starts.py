@@ -16,23 +16,24 @@ from ogive.ir.layout import Layout
 from ogive.ir.model import Model
 from ogive.numerics.losses import LeastSquares
 from ogive.numerics.marginal.terms import LOGISTIC_VARIANCE
-from ogive.numerics.moments import MomentModel
-from ogive.numerics.optimiser import minimise
+from ogive.numerics.moments import MomentModel, Moments
+from ogive.numerics.optimiser import Search, minimise
 from ogive.numerics.starts import start_values
 from ogive.numerics.weights import unit_free_weight
 from ogive.stages.irt import LOGISTIC_FACTOR
-from ogive.stages.search import points
+from ogive.stages.sample import Sample
+from ogive.stages.search import Point, points
 from ogive.stages.statistics import sample_statistics
 
 _LEAST_SCALE = 0.1
 
 
 class Outline(NamedTuple):
-    """Each group's sample statistics. Rough ones are only good for a first guess."""
+    """Each group's sample statistics. Without the `sample` they are rough, and only good for a first guess."""
 
     statistics: Floats
     observed: Floats
-    is_rough: bool
+    sample: Sample | None = None
 
 
 def _rough_statistics(job: Job, cases: Cases) -> Floats:
@@ -68,9 +69,9 @@ def outline_sample(job: Job) -> Outline:
     if all(item.type != "nominal" for item in job.analysis.items):
         with suppress(DataError):  # What least squares cannot use, such as a correlation of 1, may have a likelihood.
             sample = sample_statistics(job)
-            return Outline(sample.statistics, sample.observed * float(sample.size), False)
+            return Outline(sample.statistics, sample.observed * float(sample.size), sample)
     statistics = np.concatenate([_rough_statistics(job, cases) for cases in job.source.groups])
-    return Outline(statistics, np.ones(len(statistics)), True)
+    return Outline(statistics, np.ones(len(statistics)))
 
 
 def _as_normal(model: Model) -> Model:
@@ -84,13 +85,24 @@ def _as_normal(model: Model) -> Model:
     return replace(model, parameters=tuple(entries))
 
 
+def _least_squares(
+    engine: MomentModel, statistics: Floats, amounts: Floats, start: Floats
+) -> Search[Point[Moments]] | None:
+    loss = LeastSquares(statistics, unit_free_weight(engine.layout, statistics, amounts))
+    return minimise(points(engine.at, loss), start, engine.table.lower, engine.table.upper, enough=1e-2)
+
+
 def marginal_starts(model: Model, layout: Layout, outline: Outline) -> Iterator[Floats]:
     engine = MomentModel(_as_normal(model), layout)
     guesses = map(np.nan_to_num, start_values(engine, outline.statistics.reshape(len(engine.groups), -1)))
     first = next(guesses)
-    if not outline.is_rough:
-        loss = LeastSquares(outline.statistics, unit_free_weight(engine.layout, outline.statistics, outline.observed))
-        search = minimise(points(engine.at, loss), first, engine.table.lower, engine.table.upper, enough=1e-2)
+    if sample := outline.sample:
+        search = _least_squares(engine, outline.statistics, outline.observed, first)
+        if search and layout.covariates:  # Again, with the thresholds and means that fit where the data are.
+            moved = outline.statistics.reshape(len(engine.groups), -1).copy()
+            gaps = sample.origin_gaps(search.point.moments.statistics)[:, layout.location_owners]
+            moved[:, layout.locations] += gaps * engine.signs[layout.locations]
+            search = _least_squares(engine, moved.ravel(), outline.observed, search.free)
         if search and all(
             (group.scales[group.structure.derived_scales] > _LEAST_SCALE).all() for group in search.point.moments.groups
         ):
