@@ -92,8 +92,8 @@ def test_an_indirect_effect_is_the_product_of_its_paths():
     columns = ["estimate", "se", "standardized", "standardized_se"]
     defined = result.parameters.loc["through_calm", columns].tolist()
     assert result.effects.loc["indirect(sex[girl] -> energy)", columns].tolist() == approx(defined)
-    direct = result.parameters.loc["age -> energy", "estimate"]
-    assert result.effects.loc["total(age -> energy)", "estimate"] == approx(defined[0] + direct)
+    direct = result.parameters.loc["sex[girl] -> energy", "estimate"]
+    assert result.effects.loc["total(sex[girl] -> energy)", "estimate"] == approx(defined[0] + direct)
 
 
 @pytest.mark.parametrize(
