@@ -43,6 +43,8 @@ class Declaration(NamedTuple):
 
 def _in_codes(declared: Declaration, labels: Mapping[Value, str]) -> Declaration:
     """A spec may name a labelled value by its code or by its label."""
+    if not (declared.categories or declared.missing or declared.merges):
+        return declared
     codes: dict[Value, list[Value]] = {}
     for code, label in labels.items():
         if isinstance(tidy(label), str):

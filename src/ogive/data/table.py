@@ -13,6 +13,9 @@ from ogive.data.columns import BLANKS, Column
 from ogive.errors import DataError, did_you_mean
 from ogive.ir.names import Value
 
+_FEW_CELLS = 500_000
+_PLAIN_TYPES = {np.dtype(np.int64), np.dtype(np.float64)}
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -64,6 +67,9 @@ class Table:
 
 
 def pandas_cells(frame: pd.DataFrame) -> Callable[[int], Any]:
+    # Asking pandas for a short column costs more than reading it.
+    if frame.size <= _FEW_CELLS and len(types := set(frame.dtypes.values)) == 1 and types <= _PLAIN_TYPES:
+        return frame.to_numpy().T.__getitem__
     labels, is_unique = frame.columns.tolist(), frame.columns.is_unique
     return lambda position: (frame[labels[position]] if is_unique else frame.iloc[:, position]).values
 

@@ -9,8 +9,10 @@ from ogive.arrays import Flags, Floats
 from ogive.numerics.marginal.integral import Integral
 from ogive.numerics.marginal.terms import Terms
 from ogive.numerics.table import ParameterMap
+from ogive.threads import run_all, spans
 
 _STEP = 1e-6
+_PEOPLE_IN_CACHE = 2_000
 
 
 class NaturalMap:
@@ -70,6 +72,15 @@ class NaturalMap:
         return (bend + bend.T) / 2
 
 
+def _outer_sum(scores: Floats, amounts: Floats) -> Floats:
+    def part(some: slice) -> Floats:
+        rooted = scores[:, some] * np.sqrt(amounts[some])
+        return rooted @ rooted.T
+
+    longest = max(_PEOPLE_IN_CACHE, len(amounts) // 16)
+    return np.asarray(sum(run_all(part, spans(len(amounts), longest), scores.size * len(scores) * 3e-11)))
+
+
 class MarginalPoint:
     """The deviance at one value of the free parameters. The scores' outer product stands in for the information."""
 
@@ -93,10 +104,9 @@ class MarginalPoint:
 
     @cached_property
     def information(self) -> Floats:
-        rooted = (
-            scores * np.sqrt(integral.amounts) for scores, integral in zip(self.scores, self._integrals, strict=True)
+        return self.carried(
+            [_outer_sum(scores, own.amounts) for scores, own in zip(self.scores, self._integrals, strict=True)]
         )
-        return self.carried([rows @ rows.T for rows in rooted])
 
 
 def marginal_point(mapping: NaturalMap, integrals: Sequence[Integral], free: Floats) -> MarginalPoint | None:

@@ -94,9 +94,9 @@ class _Observed(NamedTuple):
 
 def _observed(codes: Bytes, amounts: Floats, scores: list[Floats]) -> _Observed:
     margins = [np.bincount(row, amounts, len(own) + 1)[: len(own)] for row, own in zip(codes, scores, strict=True)]
-    values = np.array(
-        [np.append(own, 0).astype(np.float32).take(row) for row, own in zip(codes, scores, strict=True)], float
-    )
+    values = np.empty(codes.shape)
+    for row, own, out in zip(codes, scores, values, strict=True):
+        np.append(own, 0).take(row, out=out, mode="clip")
     (i, j), weighted = np.tril_indices(len(codes), -1), values * amounts
     answered = codes < np.array([len(own) for own in scores], np.uint8)[:, None]
     if answered.all():
