@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ogive.arrays import Floats
+from ogive.arrays import Flags, Floats
 from ogive.kernels import bivariate as b
 from ogive.kernels.compiler import kernel
 from ogive.kernels.normal import density, mass, tail
@@ -83,3 +83,27 @@ def polyserial(ordinal: Floats, standardised: Floats, weights: Floats, z: float,
         z, low, high = b.guarded_step(z, score, bend, low, high)
         settled = abs(z - previous) <= b.TOLERANCE
     return z if abs(z) < 5.0 else math.inf * z
+
+
+@kernel
+def subtract_margin(crossed: Floats, levers: Floats, influences: Floats, influence: Floats) -> None:
+    """Take out what each case does to a correlation through one margin's estimates (Muthen 1984)."""
+    for estimate in range(len(levers)):
+        own, pull = influences[estimate], np.dot(levers[estimate], crossed)
+        for case in range(len(influence)):
+            influence[case] -= pull * own[case]
+
+
+@kernel
+def own_influence(scores: Floats, both: Flags, weights: Floats, influence: Floats) -> None:
+    """The influence if the margins were known. `scores[1:]` become the terms of its derivatives for the margins."""
+    first, information = scores[0], 0.0
+    for case in range(len(both)):
+        influence[case] = first[case] if both[case] else 0.0
+        information += weights[case] * influence[case] * influence[case]
+    for case in range(len(both)):
+        influence[case] /= information
+    for number in range(1, len(scores)):
+        row = scores[number]
+        for case in range(len(both)):
+            row[case] *= influence[case] * weights[case]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.kernels.casewise import conditional_polychoric, polyserial
+from ogive.kernels.casewise import conditional_polychoric, own_influence, polyserial, subtract_margin
 from ogive.stages.margins import Margin
 
 
@@ -66,8 +66,7 @@ def casewise_correlation(first: Margin, second: Margin, weights: Floats, influen
     else:
         z = _pearson(first, second, weights, scores)
     if math.isfinite(z):
-        own = scores[0] * both
-        crossed = (scores[1:] * (own * weights)).reshape(2, -1)
-        shifts = first.levers @ crossed[0] @ first.influences + second.levers @ crossed[1] @ second.influences
-        np.divide(own - shifts, (own * own) @ weights, out=influence)
+        own_influence(scores, both, weights, influence)
+        for margin, crossed in zip((first, second), scores[1:].reshape(2, -1), strict=True):
+            subtract_margin(crossed, margin.levers, margin.influences, influence)
     return math.tanh(z)

@@ -55,7 +55,8 @@ def probit_margin(codes: Bytes, categories: int, covariates: Floats, weights: Fl
 
     def bounds(estimates: Floats) -> Floats:
         high, low = np.where(has_high, estimates @ high_levers, FAR), np.where(has_low, estimates @ low_levers, -FAR)
-        mass = np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low))
+        side = np.where(low > 0, -1.0, 1.0)  # The nearer tail keeps the digits.
+        mass = side * (ndtr(side * high) - ndtr(side * low))
         return np.array([high, low, np.maximum(mass, 1e-300)])
 
     estimates = np.append(ndtri(shares), np.zeros(len(covariates)))

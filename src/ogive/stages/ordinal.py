@@ -1,5 +1,6 @@
 """One group's statistics when some variables are ordinal: thresholds first, then each correlation given them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,8 @@ def _casewise(cases: Cases, layout: Layout, wanted: Flags, means: Floats, where:
             place, sides = places[layout.triangle.start + pair], (rows[pair], columns[pair])
             rho = casewise_correlation(margins[sides[0]], margins[sides[1]], cases.row_weights, influences[place])
             measured = [margins[side] for side in sides if not layout.is_ordinal[side]]
-            unit = float(np.prod([margin.estimates[-1] for margin in measured])) ** 0.5
-            for margin in measured if np.isfinite(rho) else ():
+            unit = math.prod(float(margin.estimates[-1]) for margin in measured) ** 0.5
+            for margin in measured if math.isfinite(rho) else ():
                 influences[place] += rho / (2 * margin.estimates[-1]) * margin.influences[-1]
             statistics[place] = rho * unit
             influences[place] *= unit
