@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ogive.errors import Place, SpecError
 from ogive.ir import limits
-from ogive.ir.model import Expression, Key, Operation, Parameter
-from ogive.language.formulas import Budget
+from ogive.ir.model import Expression, Key, Parameter
+from ogive.language.formulas import written_out
 
 
 @dataclass(slots=True)
@@ -72,20 +72,14 @@ class Ledger:
             if link is None:
                 cell.leader, cell.inherited = keys[0], False
 
-    def _settled(
-        self, expression: Expression, named: Callable[[Key], Key], budget: Budget, depth: int = 0
-    ) -> Expression:
-        depth = budget.spend(depth)
-        if isinstance(expression, Operation):
-            return expression._replace(
-                operands=tuple(self._settled(e, named, budget, depth) for e in expression.operands)
-            )
-        if not isinstance(expression, Key):
-            return expression
-        cell = self.governing(expression)
-        if cell.formula:
-            return self._settled(cell.formula[0], named, budget, depth)
-        return named(self.root(expression)) if cell.free else cell.value or 0.0
+    def _settled(self, expression: Expression, place: Place, named: Callable[[Key], Key]) -> Expression:
+        def formula_of(key: Key) -> Expression | None:
+            return formula[0] if (formula := self.governing(key).formula) else None
+
+        def value_of(key: Key) -> Expression:
+            return named(self.root(key)) if (cell := self.governing(key)).free else cell.value or 0.0
+
+        return written_out(expression, place, formula_of, value_of)
 
     def parameters(self, named: Callable[[Key], Key] = lambda key: key) -> dict[Key, Parameter]:
         """Each cell as an entry of the IR, under the key that `named` gives it."""
@@ -95,7 +89,7 @@ class Ledger:
         for key, root in roots.items():
             cell, own = self.cells[root], self.cells[key]
             if cell.formula:
-                expression = self._settled(cell.formula[0], named, Budget(cell.formula[1]))
+                expression = self._settled(*cell.formula, named)
                 entries[key] = (
                     Parameter(named(key), "constrained", expression=expression)
                     if isinstance(expression, tuple)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ogive.dialects.labels import made_distinct
 from ogive.dialects.problem import Problem
 from ogive.ir.analysis import Analysis, Step
-from ogive.ir.model import Expression, Key, Model, Operation, Parameter, keys_in
+from ogive.ir.model import Expression, Key, Model, Operation, Parameter, keys_in, with_keys
 
 
 def obstacle(problem: Problem, maker: Problem) -> str | None:
@@ -38,13 +38,9 @@ def obstacle(problem: Problem, maker: Problem) -> str | None:
 
 
 def _renamed(expression: Expression, names: Mapping[str, str]) -> Expression:
-    if isinstance(expression, Key):
-        return expression._replace(
-            source=names.get(expression.source, ""), target=names.get(expression.target, expression.target)
-        )
-    if isinstance(expression, Operation):
-        return expression._replace(operands=tuple(_renamed(operand, names) for operand in expression.operands))
-    return expression
+    return with_keys(
+        expression, lambda key: key._replace(source=names.get(key.source, ""), target=names.get(key.target, key.target))
+    )
 
 
 def _entries(model: Model, names: Mapping[str, str], thresholds: Mapping[str, int]) -> Iterator[Parameter]:

@@ -1,6 +1,6 @@
 """The one model: a table of paths, covariances, means, thresholds and scales, by group."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -65,6 +65,12 @@ def keys_in(expression: Expression) -> Iterator[Key]:
     elif isinstance(expression, Operation):
         for operand in expression.operands:
             yield from keys_in(operand)
+
+
+def with_keys(expression: Expression, changed: Callable[[Key], Key]) -> Expression:
+    if isinstance(expression, Operation):
+        return expression._replace(operands=tuple(with_keys(operand, changed) for operand in expression.operands))
+    return changed(expression) if isinstance(expression, Key) else expression
 
 
 class Parameter(NamedTuple):

@@ -1,5 +1,7 @@
 """`define` and `constrain`: formulas become expressions over the table's entries."""
 
+from collections.abc import Callable
+
 from ogive.errors import Place, Problems, SpecError
 from ogive.ir import limits
 from ogive.ir.model import Definition, Expression, Key, Operation, keys_in
@@ -25,6 +27,27 @@ class Budget:
                 self.place,
             )
         return depth + 1
+
+
+def written_out(
+    expression: Expression,
+    place: Place,
+    formula_of: Callable[[Key], Expression | None],
+    value_of: Callable[[Key], Expression],
+) -> Expression:
+    """Put each key's formula in its place, again and again, and the value of a key that has none."""
+    budget = Budget(place)
+
+    def walk(part: Expression, depth: int) -> Expression:
+        depth = budget.spend(depth)
+        if isinstance(part, Operation):
+            return part._replace(operands=tuple(walk(operand, depth) for operand in part.operands))
+        if not isinstance(part, Key):
+            return part
+        formula = formula_of(part)
+        return value_of(part) if formula is None else walk(formula, depth)
+
+    return walk(expression, 0)
 
 
 class Formulas:
@@ -67,24 +90,22 @@ class Formulas:
                     found[key] = self._expression(statement.formula, key.group, Budget(place)), place
         return found
 
-    def _settled(self, expression: Expression, draft: Draft, budget: Budget, depth: int = 0) -> Expression:
+    def _settled(self, expression: Expression, draft: Draft, place: Place) -> Expression:
         """The expression over free entries alone."""
-        depth = budget.spend(depth)
-        if isinstance(expression, Operation):
-            return expression._replace(
-                operands=tuple(self._settled(e, draft, budget, depth) for e in expression.operands)
-            )
-        if not isinstance(expression, Key):
-            return expression
-        entry = draft.entries.get(expression)
-        if entry is None:
-            raise self._absent(expression, budget.place)
-        if entry.status == "derived":
-            cause = f"{expression.text} follows from the other parameters, so a constraint cannot use it."
-            raise SpecError(cause, "Write it in terms of the loadings, or change the parameterization.", budget.place)
-        if entry.expression is not None:
-            return self._settled(entry.expression, draft, budget, depth)
-        return expression if entry.status == "free" else entry.value or 0.0
+
+        def formula_of(key: Key) -> Expression | None:
+            entry = draft.entries.get(key)
+            if entry is None:
+                raise self._absent(key, place)
+            if entry.status == "derived":
+                cause = f"{key.text} follows from the other parameters, so a constraint cannot use it."
+                raise SpecError(cause, "Write it in terms of the loadings, or change the parameterization.", place)
+            return entry.expression
+
+        def value_of(key: Key) -> Expression:
+            return key if (entry := draft.entries[key]).status == "free" else entry.value or 0.0
+
+        return written_out(expression, place, formula_of, value_of)
 
     def _absent(self, key: Key, place: Place) -> SpecError:
         name = self._setup.describe(key)
@@ -94,9 +115,7 @@ class Formulas:
         for key, place in draft.stated.items():
             if (entry := draft.entries[key]).expression is not None:
                 with problems.gathered():
-                    draft.entries[key] = entry._replace(
-                        expression=self._settled(entry.expression, draft, Budget(place))
-                    )
+                    draft.entries[key] = entry._replace(expression=self._settled(entry.expression, draft, place))
 
     def definitions(self, draft: Draft, problems: Problems) -> tuple[Definition, ...]:
         """A defined figure belongs to no group, so its parameters must name theirs unless the groups share them."""

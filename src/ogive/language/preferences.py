@@ -14,7 +14,7 @@ from ogive.data.table import Table
 from ogive.errors import DataError, Notice, Problems, SpecError, listing
 from ogive.ir import limits
 from ogive.ir.analysis import Preference
-from ogive.ir.model import Expression, Key, Operation, Parameter
+from ogive.ir.model import Expression, Key, Operation, Parameter, with_keys
 from ogive.ir.names import Value, written, written_list
 from ogive.language.draft import Setup
 from ogive.language.forms import usage
@@ -156,9 +156,7 @@ def _utilities(preference: Preference) -> Iterator[Parameter]:
 
 
 def _within(expression: Expression, group: int) -> Expression:
-    if isinstance(expression, Operation):
-        return expression._replace(operands=tuple(_within(each, group) for each in expression.operands))
-    return expression.within(group) if isinstance(expression, Key) and expression.kind != "extra" else expression
+    return with_keys(expression, lambda key: key if key.kind == "extra" else key.within(group))
 
 
 def preference_entries(setup: Setup) -> tuple[list[Parameter], list[list[Key]]]:

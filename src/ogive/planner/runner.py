@@ -63,7 +63,3 @@ def record_of(done: Mapping[str, Any]) -> dict[str, Any]:
             warnings += value.get("warnings", ())
             record |= value
     return record | {"warnings": warnings}
-
-
-def run_plan(job: Job, plan: Iterable[Step]) -> dict[str, Any]:
-    return record_of(run_stages(job, plan))

@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 from ogive.arrays import Bytes, Flags, Floats
 from ogive.kernels.casewise import FAR
 from ogive.numerics import linear
+from ogive.numerics.normal import normal_density
 
 _MOST_STEPS = 60
 # A slope of this many residual standard deviations for one of the covariate's own means that nothing bounds it.
@@ -40,10 +41,6 @@ def _influences(scores: Floats, weights: Floats) -> Floats | None:
     return None if inverse is None else inverse @ scores
 
 
-def _density(x: Floats) -> Floats:
-    return np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
-
-
 def probit_margin(codes: Bytes, categories: int, covariates: Floats, weights: Floats) -> Margin | None:
     """None if the covariates separate the categories, so that the likelihood has no maximum."""
     answered, ranks = codes < categories, np.arange(categories - 1)[:, None]
@@ -63,7 +60,7 @@ def probit_margin(codes: Bytes, categories: int, covariates: Floats, weights: Fl
     residuals = bounds(estimates)
     for _ in range(_MOST_STEPS):
         high, low, mass = residuals
-        upper, lower = _density(high) / mass, _density(low) / mass
+        upper, lower = normal_density(high) / mass, normal_density(low) / mass
         scores = high_levers * upper - low_levers * lower
         bends = (
             high_levers * (weights * upper * high) @ high_levers.T - low_levers * (weights * lower * low) @ low_levers.T

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from ogive.arrays import Bytes, Floats, Ints
 from ogive.data.coding import Cases
 from ogive.kernels.tables import count_tables, solve_tables, table_influences
+from ogive.numerics.normal import normal_density
 from ogive.threads import run_all, spans, worker_count
 
 _MOST_JOINT_CODES = 64
@@ -115,7 +116,7 @@ def polychoric_influences(cases: Cases, found: Polychorics, wanted: np.ndarray) 
     offsets, levels, categories, thresholds, shares = found.tables
     width = shares.shape[1]
     codes = np.arange(width + 1)
-    densities = np.exp(-0.5 * thresholds**2) / math.sqrt(2 * math.pi) * found.answered[:, None]
+    densities = normal_density(thresholds) * found.answered[:, None]
     below = (codes <= codes[:width, None]) - shares.cumsum(axis=1)[:, :, None]
     on_thresholds = below / densities[:, :, None] * (codes < categories[:, None, None])
     is_plain = cases.weights is None or cases.weights is cases.frequencies

@@ -18,6 +18,7 @@ from ogive.ir.layout import Layout
 from ogive.ir.model import Model
 from ogive.kernels.bivariate import excess
 from ogive.numerics.moments import GroupMoments
+from ogive.numerics.normal import normal_density
 from ogive.numerics.sparse import Sparse
 from ogive.stages.fitted import Fitted
 from ogive.stages.rows import Rows
@@ -88,7 +89,7 @@ def _sum_variance(layout: Layout, statistics: Floats, items: Ints, matrix: Float
     places = np.flatnonzero(np.isin(layout.location_owners, items) & layout.ordinal[layout.location_owners])
     owners = np.append(items.searchsorted(layout.location_owners[places]), np.flatnonzero(~layout.ordinal[items]))
     count, h = len(places), statistics[places, None]
-    densities = np.exp(-0.5 * h * h) / math.sqrt(2 * math.pi)
+    densities = normal_density(h)
     units = np.append(densities, np.ones(len(owners) - count))
     cells = matrix[np.ix_(owners, owners)]
     slopes = np.outer(units, units)
@@ -100,7 +101,7 @@ def _sum_variance(layout: Layout, statistics: Floats, items: Ints, matrix: Float
     is_same = (rho[i, j] == _ALMOST_1) & (owners[i] == owners[j])
     covariances[i, j] = covariances[j, i] = np.where(is_same, ndtr(h[j, 0]) * ndtr(-h[i, 0]), lower)
     given = (h.T - rho * h) / rest
-    slopes[:count, :count] = densities * np.exp(-0.5 * given * given) / (math.sqrt(2 * math.pi) * rest)
+    slopes[:count, :count] = densities * normal_density(given) / rest
     by_location = np.zeros(layout.locations.stop)
     by_location[places] = 2 * (densities * (ndtr(given) - ndtr(h.T))).sum(axis=1) - 2 * h[:, 0] * covariances[
         :count, count:
