@@ -115,7 +115,7 @@ class _Imposition:
                 measured.add(name)
             if name in self.counts and not same_residual and (anchors > 1 or name in loaded):
                 self._release(self._spread(name, group))
-        for factor in {key.source for key in equal_loadings if key.target in located}:
+        for factor in dict.fromkeys(key.source for key in equal_loadings if key.target in located):
             self._release(Key("mean", "", factor, 0, group))
         for family in _families(equal_loadings):
             self._release_variances(family, group, measured, located)

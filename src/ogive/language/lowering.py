@@ -72,7 +72,7 @@ def _equal_sets(statement: Setting, setup: Setup) -> list[list[Key]]:
 
 
 def _check_thresholds(keys: list[Key], place: Place) -> None:
-    owners = Counter((key.target, key.group) for key in set(keys) if key.kind == "threshold")
+    owners = Counter((key.target, key.group) for key in dict.fromkeys(keys) if key.kind == "threshold")
     if twice := [written(item) for (item, _), count in owners.items() if count > 1]:
         cause = f"This makes thresholds of {twice[0]} equal to one another, so a category could never be chosen."
         raise SpecError(cause, "Equate them one number at a time, as in: equal threshold(y1 y2, 1)", place)

@@ -199,7 +199,7 @@ def _statements_by_group(statements: list[Statistic], labels: tuple[str | None, 
             raise SpecError(
                 f"The number of cases{where} is needed, as a whole number from 1.", f"Write: cases{where} 500", place
             )
-        for name in {"means", "thresholds", "acov"} & {statement.name for statement in statements} - own.keys():
+        for name in sorted({"means", "thresholds", "acov"} & {statement.name for statement in statements} - own.keys()):
             raise SpecError(f"Another group has {name}, but there are none{where}.", "Give them for every group.")
     return groups
 

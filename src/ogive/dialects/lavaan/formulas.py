@@ -112,7 +112,7 @@ def _terms(tree: Any, phrase: Phrase) -> Iterator[Term]:
     for *modifiers, name in (child.children for child in tree.children[len(lefts) + 1 :]):
         settings: dict[str, list[Any]] = {}
         for found in (_setting(modifier, phrase) for modifier in modifiers):
-            for kind in {kind for kind, _ in found}:
+            for kind in dict.fromkeys(kind for kind, _ in found):
                 settings[kind] = [value if own == kind else ... for own, value in found]
         if name.type == "NUMBER":
             if (str(operator), str(name)) not in (("~", "1"), ("~", "0"), ("=~", "0")):
