@@ -10,15 +10,16 @@ import pandas as pd
 from ogive.data.job import Job
 from ogive.dialects import compile_text
 from ogive.errors import SpecError, warn
+from ogive.files import is_study
 from ogive.jobs import jobs_in
 from ogive.language.parser import parse
 from ogive.planner.runner import computing
-from ogive.result.record import read_records
+from ogive.result.record import checked_record, read_saved
 from ogive.result.result import Result, matrix_frame
-from ogive.studies.outcome import StudyResult, read_saved_study
+from ogive.studies.outcome import StudyResult, saved_study
 from ogive.studies.single import run_job
 
-__all__ = ["Result", "StudyResult", "compare", "fit", "load", "polychoric", "run", "run_job", "simulate"]
+__all__ = ["Result", "StudyResult", "compare", "fit", "load", "polychoric", "run", "simulate"]
 
 
 def _results(jobs: Iterable[Job], scheduler: Any) -> Any:
@@ -44,7 +45,7 @@ def fit(spec: str, data: Any = None, *, dialect: str | None = None, scheduler: A
 
 def run(path: str | PathLike[str], data: Any = None, *, dialect: str | None = None, scheduler: Any = None) -> Any:
     """Run a file, as the command does. It gives a Result, a list of them for several models, or a StudyResult."""
-    if Path(path).suffix.lower() not in (".yaml", ".yml"):
+    if not is_study(Path(path)):
         return _results(jobs_in(Path(path), _given(data), dialect), scheduler)
     from ogive.studies.reader import read_study
     from ogive.studies.running import run_study
@@ -56,9 +57,10 @@ def run(path: str | PathLike[str], data: Any = None, *, dialect: str | None = No
 
 def load(path: str | PathLike[str]) -> Any:
     """Open what `save` or `--json` wrote: a Result, a list of them, or a StudyResult."""
-    if study := read_saved_study(Path(path)):
-        return study
-    results = [Result(record) for record in read_records(Path(path))]
+    saved = read_saved(path := Path(path))
+    if isinstance(saved[0], dict) and "study" in saved[0]:
+        return saved_study(saved[0], path)
+    results = [Result(checked_record(record, path)) for record in saved]
     return results[0] if len(results) == 1 else results
 
 
@@ -81,6 +83,7 @@ def simulate(
             known = population.read_population(Path(model))
         else:
             raise SpecError("`simulate` takes a result, a spec's text, or a file.", "Pass one of these first.")
+        warn(known.notices, 2)
         sizes = () if cases is None else tuple(cases) if isinstance(cases, Iterable) else (cases,)
         return pd.concat(drawn_frames(known, sizes, seed), ignore_index=True)
 

@@ -19,6 +19,10 @@ class Place(NamedTuple):
     column: int = 1
     length: int = 1
 
+    @property
+    def stretch(self) -> str:
+        return self.text[self.column - 1 : self.column - 1 + self.length]
+
     def pointer(self) -> str:
         """The line, with carets under the stretch."""
         skipped = max(0, self.column - _SHOWN_WIDTH + 20) if len(self.text) > _SHOWN_WIDTH else 0

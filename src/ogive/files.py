@@ -122,3 +122,7 @@ def _replace(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_study(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")

@@ -14,7 +14,7 @@ import ogive
 from ogive.cli import commands
 from ogive.language.compiler import compile_spec
 from ogive.numerics.marginal.likelihood import marginal_point
-from ogive.stages.marginal.fit import fit_marginal
+from ogive.stages.marginal.search import fit_marginal
 from ogive.stages.marginal.starts import outline_sample
 
 MML = "\nestimator mml\n"

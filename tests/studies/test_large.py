@@ -14,7 +14,6 @@ import ogive
 from ogive.cli import commands
 from ogive.ir import limits
 from ogive.result import people
-from ogive.studies import limits as study_limits
 
 
 def test_scores_do_not_depend_on_the_chunks(monkeypatch, tmp_path):
@@ -52,6 +51,6 @@ def test_full_wls_on_too_many_items_is_refused_with_its_size_and_the_alternative
 
 def test_every_limit_stands_in_the_docs():
     page = (ROOT / "docs" / "limits.md").read_text()
-    for name, value in (vars(limits) | vars(study_limits)).items():
+    for name, value in (vars(limits) | vars(limits)).items():
         if name.isupper():
             assert re.search(rf"\| {value:,}\b[^|]*\|.*`{name}`", page), name

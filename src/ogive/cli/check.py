@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ogive.cli.common import PATH, is_study, load_pandas, reads_a_spec, say, warn
+from ogive.cli.common import PATH, load_pandas, reads_a_spec, say, warn
+from ogive.files import is_study
 
 if TYPE_CHECKING:
     from ogive.data.job import Job

@@ -9,7 +9,6 @@ import click
 from ogive.errors import Notice
 
 PATH = click.Path(path_type=Path, readable=False)
-NOT_CONVERGED = 3
 
 
 def load_pandas() -> None:
@@ -37,7 +36,3 @@ def reads_a_spec(command: Callable[..., None]) -> Callable[..., None]:
     dialects = click.Choice(["spec", "prelis", "lisrel", "simplis", "lavaan"], case_sensitive=False)
     command = click.option("--dialect", type=dialects, help="The language, if the content should not decide.")(command)
     return click.option("--data", type=PATH, help="Use this data file in place of the one that is named.")(command)
-
-
-def is_study(file: Path) -> bool:
-    return file.suffix.lower() in (".yaml", ".yml")

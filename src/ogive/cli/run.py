@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
-from ogive.cli.common import NOT_CONVERGED, PATH, is_study, load_pandas, reads_a_spec, say, warn
+from ogive.cli.common import PATH, load_pandas, reads_a_spec, say, warn
+from ogive.errors import FitError
+from ogive.files import is_study
 from ogive.progress import doing
 
 
@@ -29,18 +31,18 @@ def run(
 ) -> None:
     """Run a spec, a PRELIS, LISREL or SIMPLIS script, lavaan syntax, or a YAML study."""
     if is_study(file):
-        from ogive.cli.studies import run_study
+        from ogive.cli.studies import run_study_file
 
-        run_study(file, data, json_path, html, out, scheduler)
+        run_study_file(file, data, json_path, html, out, scheduler)
         return
     results, inputs = [], [file]
     with doing("starting"):
         load_pandas()
-        from ogive.api import run_job
         from ogive.files import check_output, write_text
         from ogive.jobs import jobs_in
         from ogive.report.export import check_targets, write_reports
         from ogive.result.record import json_text
+        from ogive.studies.single import run_job
 
         with doing("reading the data"):
             for job in jobs_in(file, data, dialect, out):
@@ -59,4 +61,4 @@ def run(
         warn(notice for result in results for notice in result.warnings)
     say(report)
     if not all(result.converged for result in results):
-        sys.exit(NOT_CONVERGED)
+        sys.exit(FitError.status)

@@ -26,9 +26,9 @@ def score(result: Path, data: Path, method: str) -> None:
     notices: list[Notice] = []
     with doing("starting"):
         from ogive.result.people import score_chunks
-        from ogive.result.record import read_records
+        from ogive.result.record import read_last_record
 
-        chunks = score_chunks(read_records(result)[-1], data, method, notices)
+        chunks = score_chunks(read_last_record(result), data, method, notices)
         first = next(chunks)
     for text in csv_chunks(chain([first], chunks)):
         say(text.rstrip("\n"))

@@ -7,7 +7,6 @@ import click
 
 from ogive.cli.common import PATH, say, warn
 from ogive.cli.score import csv_chunks
-from ogive.errors import Notice
 from ogive.progress import doing
 
 
@@ -29,14 +28,12 @@ def simulate(file: Path, cases: tuple[int, ...], seed: int | None, out: Path | N
             texts = list(csv_chunks(drawn_frames(population, cases, seed)))
         if out:
             write_text(out, "".join(texts), population.inputs)
-    if population.analysis.steps:
-        message = "The columns are as they were after `recode`, `compute` and `select`. Analyse them without those."
-        warn([Notice("already-prepared", message)])
+    warn(population.notices)
     for text in () if out else texts:
         say(text.rstrip("\n"))
 
 
-def run_study(
+def run_study_file(
     file: Path, data: Path | None, json_path: Path | None, html: Path | None, out: Path | None, scheduler: str | None
 ) -> None:
     with doing("starting"):
@@ -52,12 +49,13 @@ def run_study(
             check_targets(html, out, inputs)
         if json_path:
             check_output(json_path, inputs)
-        from ogive.studies import running
+        from ogive.studies.running import run_study
+        from ogive.studies.simulation import kept_folder
 
-        found = running.run_study(study, data, out, scheduler)
+        found = run_study(study, data, out, scheduler)
         report = found.summary()
     if found.resumed:
-        say(f"ogive: {found.resumed:,} replicates were taken from {running.kept_folder(study, out)}", err=True)
+        say(f"ogive: {found.resumed:,} replicates were taken from {kept_folder(study, out)}", err=True)
     warn(found.warnings)
     say(report)
     with doing("saving"):

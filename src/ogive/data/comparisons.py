@@ -11,6 +11,7 @@ from ogive.arrays import Floats
 from ogive.data.table import Table
 from ogive.errors import DataError, Notice, Problems, did_you_mean, listing
 from ogive.ir.analysis import Pair, Preference
+from ogive.ir.graphs import connected_sets
 from ogive.ir.names import written
 
 _TOP_K = "Top-k rankings cannot be used, since what is missing then depends on the preferences."
@@ -104,11 +105,9 @@ def check_subsets(ranks: Floats) -> list[Notice]:
 
 
 def check_connected(stimuli: Sequence[str], pairs: Sequence[Pair], origin: str) -> None:
-    reached = {stimuli[-1]}
-    while more := {name for _, *sides in pairs if not reached.isdisjoint(sides) for name in sides} - reached:
-        reached |= more
-    if apart := [name for name in stimuli if name not in reached]:
-        joined = [name for name in stimuli if name in reached]
+    sets = connected_sets(stimuli, (pair[1:] for pair in pairs))
+    joined = next(names for names in sets if stimuli[-1] in names)
+    if apart := [name for name in stimuli if name not in joined]:
         raise DataError(
             f"No chain of comparisons in {origin} connects {listing(apart)} with {listing(joined)}.",
             f"Analyse the two sets apart, or add a comparison such as {apart[0]}_{joined[0]}.",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ogive.data.columns import folded
-from ogive.data.screening import MOST_UNDECLARED_CATEGORIES, NO_ANSWER, USUAL_MISSING_CODES
+from ogive.data.declared import MOST_UNDECLARED_CATEGORIES, NO_ANSWER, USUAL_MISSING_CODES
 from ogive.data.table import Table
 from ogive.ir.names import Value
 

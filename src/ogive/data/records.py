@@ -32,12 +32,9 @@ class Records:
         lines = text.partition("\x1a")[0].rstrip().split("\n")
         return cls(origin, [Place(origin, k, line, 1, len(line)) for k, line in enumerate(lines, 1)])
 
-    def code(self, line: Place) -> str:
-        return line.text[line.column - 1 : line.column - 1 + line.length]
-
     def peek(self) -> Place | None:
         """The next line that is not blank."""
-        while self.position < len(self.lines) and not self.code(self.lines[self.position]).strip():
+        while self.position < len(self.lines) and not self.lines[self.position].stretch.strip():
             self.position += 1
         return self.lines[self.position] if self.position < len(self.lines) else None
 
@@ -49,23 +46,23 @@ class Records:
     def take_format(self, goes_on: bool = False) -> Format | None:
         """A format holds for the block that it heads. With `goes_on`, a file's last format holds still."""
         line = self.peek()
-        text = self.code(line).strip() if line else ""
+        text = line.stretch.strip() if line else ""
         if self.is_script or not goes_on:
             self.format = None
         if text.startswith("(") or text == "*":
             self.position += 1
             while text.count("(") > text.count(")") and text[-1] in ",/" and (more := self.take()):
-                text += self.code(more).strip()
+                text += more.stretch.strip()
             self.format = None if text in ("*", "(*)") else parse_format(text, line)
         return self.format
 
     def has_numbers(self) -> bool:
         line = self.peek()
-        return line is not None and (not self.is_script or bool(_STARTS_NUMERIC.match(self.code(line))))
+        return line is not None and (not self.is_script or bool(_STARTS_NUMERIC.match(line.stretch)))
 
     def _free(self, line: Place, gaps: bool = False) -> tuple[list[float], bool]:
         """The numbers on a line, and whether a slash ends the list there."""
-        text, slash, _ = self.code(line).partition("!")[0].partition("/")
+        text, slash, _ = line.stretch.partition("!")[0].partition("/")
         try:
             numbers = list(map(float, text.split()))
             if math.isfinite(sum(numbers)) and "_" not in text:
@@ -93,7 +90,7 @@ class Records:
         return numbers
 
     def _fixed(self, line: Place, fields: Sequence[Field]) -> list[float]:
-        text = self.code(line)
+        text = line.stretch
         numbers = [field.number(text) for field in fields]
         for field, number in zip(fields, numbers, strict=True):
             if number is None or math.isinf(number):
@@ -111,7 +108,7 @@ class Records:
             self.position += 1
             if records:
                 # A short line ends a row of the matrix, so it has no zeros past its end.
-                end = len(self.code(line).rstrip())
+                end = len(line.stretch.rstrip())
                 found += self._fixed(line, [field for field in next(records) if field.start < end])
                 continue
             numbers, ended = self._free(line)
@@ -127,9 +124,7 @@ class Records:
         """How many numbers come before the end, or before the next line that holds a format."""
         start, count = self.position, 0
         records = layout.records() if layout else None
-        while self.has_numbers() and not (text := self.code(line := self.lines[self.position])).lstrip().startswith(
-            "("
-        ):
+        while self.has_numbers() and not (text := (line := self.lines[self.position]).stretch).lstrip().startswith("("):
             self.position += 1
             end = len(text.rstrip())
             count += sum(field.start < end for field in next(records)) if records else len(self._free(line)[0])
@@ -141,7 +136,7 @@ class Records:
         found: list[str] = []
         records = layout.records() if layout else None
         while len(found) < count and (line := self.take()):
-            text = self.code(line)
+            text = line.stretch
             if records:
                 found += filter(None, (text[field.start : field.end].strip() for field in next(records)))
                 continue

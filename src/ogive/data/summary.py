@@ -130,18 +130,4 @@ def summarise(
     own_locations = [np.arange(source.locations.stop)[source.locations_of(k)] for k in order]
     places = np.concatenate([*own_locations, source.cell_places[np.ix_(order, order)][layout.cells]])
     ranks = (np.cumsum(covered) - 1)[places[covered[places]]]
-    return completed(GroupSummary(statistics, size, matrix[np.ix_(ranks, ranks)], covered[places]), layout)
-
-
-def completed(group: GroupSummary, layout: Layout) -> GroupSummary:
-    """Extend the asymptotic covariance of continuous variables to every statistic, as LISREL does.
-
-    The diagonal of a correlation matrix gets a unit weight, and the means the covariance that they have in theory.
-    """
-    if group.acov is None or group.covered.all() or any(layout.is_ordinal):
-        return group
-    acov = np.eye(layout.size)
-    if layout.locations.stop:
-        acov[layout.locations, layout.locations] = layout.matrix(group.statistics)
-    acov[np.ix_(group.covered, group.covered)] = group.acov
-    return GroupSummary(group.statistics, group.size, acov, np.ones(layout.size, bool))
+    return GroupSummary(statistics, size, matrix[np.ix_(ranks, ranks)], covered[places])

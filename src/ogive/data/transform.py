@@ -9,7 +9,7 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.data.table import Table
 from ogive.errors import DataError
-from ogive.ir.analysis import Step
+from ogive.ir.analysis import Change
 from ogive.ir.model import Expression, Key, keys_in
 from ogive.ir.names import Value, written
 
@@ -35,11 +35,11 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def columns_read(step: Step) -> list[str]:
+def columns_read(step: Change) -> list[str]:
     return [step.column] if step.expression is None else [key.target for key in keys_in(step.expression)]
 
 
-def with_missing(steps: Sequence[Step], codes: Callable[[str], tuple[Value, ...]]) -> tuple[Step, ...]:
+def with_missing(steps: Sequence[Change], codes: Callable[[str], tuple[Value, ...]]) -> tuple[Change, ...]:
     """Tell each step the missing codes. They no longer hold for a column that has been computed."""
     told, computed = [], set()
     for step in steps:
@@ -74,7 +74,7 @@ class _Changes:
             return np.arange(1.0, self.table.size + 1)
         return OPERATIONS[expression.operator](*(self._value(operand, read) for operand in expression.operands))
 
-    def apply(self, step: Step) -> None:
+    def apply(self, step: Change) -> None:
         codes = dict(step.missing)
         if step.expression is None:
             # A missing code is recoded if a rule names it, but not if a range merely takes it in.
@@ -97,7 +97,7 @@ class _Changes:
             self.changed[step.column] = np.where(known, values, np.nan)
 
 
-def transformed(table: Table, steps: Sequence[Step]) -> Table:
+def transformed(table: Table, steps: Sequence[Change]) -> Table:
     if not steps:
         return table
     changes = _Changes(table)

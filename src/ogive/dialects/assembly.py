@@ -15,7 +15,7 @@ from ogive.dialects.labels import completed, made_distinct
 from ogive.dialects.parsing import unsupported
 from ogive.dialects.problem import Problem, RawData
 from ogive.dialects.requests import Requests
-from ogive.dialects.samples import CORRELATIONS, Sample
+from ogive.dialects.samples import CORRELATIONS, GroupInput
 from ogive.dialects.script import Notes, Script
 from ogive.dialects.units import with_units
 from ogive.errors import SpecError, listing
@@ -42,7 +42,7 @@ class Structure(NamedTuple):
     unscaled: tuple[str, ...] = ()
 
 
-def _options(samples: Sequence[Sample], requests: Requests, structure: Structure, notes: Notes) -> Options:
+def _options(samples: Sequence[GroupInput], requests: Requests, structure: Structure, notes: Notes) -> Options:
     first = samples[0]
     if lacking := [s for s in samples if (s.acov is None) != (first.acov is None)]:
         raise SpecError("Only some groups have asymptotic covariances.", "Give them for all.", lacking[0].place)
@@ -110,7 +110,7 @@ def _covariates(structure: Structure, entries: Sequence[Parameter], groups: int)
     return tuple(names) if is_saturated and predicting.issuperset(names) and names != structure.observed else ()
 
 
-def _incomplete(samples: Sequence[Sample], structure: Structure) -> RawData | None:
+def _incomplete(samples: Sequence[GroupInput], structure: Structure) -> RawData | None:
     """All the groups' cases in one table, if any value is missing."""
     parts = [
         s.cases(order) for s, order in zip(samples, structure.orders, strict=True) if s.raw and max(order) < s.width
@@ -124,7 +124,7 @@ def _incomplete(samples: Sequence[Sample], structure: Structure) -> RawData | No
     return RawData(numeric_table("the raw data", [*structure.observed, _GROUP_COLUMN], values))
 
 
-def _whole_file(sample: Sample, structure: Structure) -> RawData | None:
+def _whole_file(sample: GroupInput, structure: Structure) -> RawData | None:
     """The raw data under the model's names, if a spec can read the same cases from their file."""
     if not sample.raw or not sample.raw.file or sample.wanted != "CM" or sample.acov is not None:
         return None
@@ -135,7 +135,7 @@ def _whole_file(sample: Sample, structure: Structure) -> RawData | None:
     return replace(sample.raw, table=replace(sample.raw.table, names=[names[k] for k in range(sample.width)]))
 
 
-def _check(samples: Sequence[Sample], notes: Notes) -> None:
+def _check(samples: Sequence[GroupInput], notes: Notes) -> None:
     for sample in samples:
         if sample.deviations is not None and sample.given not in CORRELATIONS:
             notes.warn(
@@ -151,7 +151,7 @@ def _check(samples: Sequence[Sample], notes: Notes) -> None:
 
 
 def assemble(
-    script: Script, titles: list[str], samples: list[Sample], structure: Structure, requests: Requests
+    script: Script, titles: list[str], samples: list[GroupInput], structure: Structure, requests: Requests
 ) -> Problem:
     _check(samples, script.notes)
     notes, workspace, count = script.notes, script.workspace, len(samples)

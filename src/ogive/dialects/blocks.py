@@ -13,7 +13,6 @@ from ogive.data.fortran import Format
 from ogive.data.records import Records, numeric_table
 from ogive.data.system_files import read_acm, read_psf, symmetric
 from ogive.dialects.labels import completed
-from ogive.dialects.parsing import code
 from ogive.dialects.problem import RawData
 from ogive.dialects.script import Command, Option, Script
 from ogive.errors import DataError, Place, SpecError, counted
@@ -44,7 +43,7 @@ class Block(NamedTuple):
     def of_labels(cls, script: Script, command: Command) -> "Block":
         """Labels may start on the command's own line."""
         rest = command.rest.parts[-1]
-        if "=" in code(rest) or all(word.upper() in BLOCK_OPTIONS for word in code(rest).split()):
+        if "=" in rest.stretch or all(word.upper() in BLOCK_OPTIONS for word in rest.stretch.split()):
             return cls.of(script, command)
         script.put_back(command.rest.parts[0], len(command.rest.parts))
         return cls(script, command.key, command.place)
@@ -74,7 +73,7 @@ class Block(NamedTuple):
             start = records.position
             labels = records.labels(count, layout)
         for line in records.lines[start : records.position] if records.is_script else ():
-            if _NAMES_ELEMENTS.match(code(line)):
+            if _NAMES_ELEMENTS.match(line.stretch):
                 message = f"{self.what} needs {counted(count, 'label')}, so as in LISREL this line is read as labels"
                 remedy = "To keep it a command, end the labels with /."
                 self.script.notes.warn("command-as-labels", f"{message}, not as a command. {remedy}", line)

@@ -14,7 +14,8 @@ from ogive.dialects.workspace import Workspace, base_name
 from ogive.errors import DataError, SpecError, listing
 from ogive.files import read_text
 from ogive.ir import limits
-from ogive.language.data_printer import block, coding_lines, option_lines, quoted, summary_lines
+from ogive.ir.names import quoted
+from ogive.language.data_printer import block, coding_lines, option_lines, summary_lines
 from ogive.language.model_printer import model_lines
 from ogive.language.wording import counted_up, wrapped
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ogive.dialects.labels import made_distinct
 from ogive.dialects.problem import Problem
-from ogive.ir.analysis import Analysis, Step
+from ogive.ir.analysis import Analysis, Change
 from ogive.ir.model import Expression, Key, Model, Operation, Parameter, keys_in, with_keys
 
 
@@ -69,7 +69,7 @@ def joined(problem: Problem, maker: Problem) -> Analysis:
     entries = tuple(_entries(model, names, thresholds))
     # Listwise deletion in PRELIS also counted the variables that the model leaves out.
     complete = [
-        Step(
+        Change(
             "select",
             expression=Operation("known", (Key("extra", "", item.name),)),
             missing=((item.name, item.missing),),

@@ -7,9 +7,10 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
-from ogive.errors import Place, SpecError
+from ogive.errors import Place, SpecError, listing
 from ogive.files import shipped
 from ogive.ir import limits
+from ogive.ir.model import FUNCTIONS
 
 _GRAMMARS = {
     "lisrel": (("commands", "formulas"), ["options", "elements", "values", "constraint", "interval"]),
@@ -35,10 +36,6 @@ def check_length(text: str) -> None:
         raise SpecError(cause, "Put its data in files of their own.")
 
 
-def code(place: Place) -> str:
-    return place.text[place.column - 1 : place.column - 1 + place.length]
-
-
 class Phrase:
     """Stretches of lines that are parsed as one."""
 
@@ -52,15 +49,17 @@ class Phrase:
     def parse(self, dialect: str, rule: str, what: str, usage: str, text: str | None = None) -> Any:
         """`text` stands in for the lines, with every character in the same place."""
         try:
-            return _parser(dialect).parse("\n".join(map(code, self.parts)) if text is None else text, rule)
+            return _parser(dialect).parse(
+                "\n".join(part.stretch for part in self.parts) if text is None else text, rule
+            )
         except UnexpectedInput as error:
             remedy = f"Write it as: {usage}"
             if isinstance(error, UnexpectedToken) and error.token.type == "$END":
                 last = self.parts[-1]
-                place = last._replace(column=last.column + len(code(last).rstrip()), length=1)
+                place = last._replace(column=last.column + len(last.stretch.rstrip()), length=1)
                 raise SpecError(f"{what} ends too soon.", remedy, place) from None
             part = self.parts[error.line - 1]
-            found = re.findall(r"[\w.]+|.|$", code(part)[error.column - 1 :])[0]
+            found = re.findall(r"[\w.]+|.|$", part.stretch[error.column - 1 :])[0]
             place = part._replace(column=part.column + error.column - 1, length=len(found))
             raise SpecError(f"{what} cannot have {found[:40]} here.", remedy, place) from None
 
@@ -78,8 +77,8 @@ class Phrase:
                 return node("^" if token == "**" else str(token), operands)
             case "sign":
                 return node("neg", operands) if token == "-" else operands[0]
-            case "call" if token not in ("sqrt", "exp", "log", "abs"):
-                remedy = "The functions are sqrt, exp, log and abs."
+            case "call" if token not in FUNCTIONS:
+                remedy = f"The functions are {listing(FUNCTIONS)}."
                 raise SpecError(f"There is no function {token}.", remedy, self.place(token))
             case "call":
                 return node(str(token), operands)

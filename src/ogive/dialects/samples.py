@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.data.summary import GroupSummary, check_correlations, completed
+from ogive.data.summary import GroupSummary, check_correlations
 from ogive.data.system_files import SystemGroup, is_dsf, read_dsf, read_system_text
 from ogive.dialects.blocks import Block
 from ogive.dialects.problem import Problem, RawData
@@ -31,7 +31,7 @@ def _promised_system_file(maker: Problem) -> SystemGroup:
 
 
 @dataclass
-class Sample:
+class GroupInput:
     """`given` is the kind of matrix that was read, and `wanted` the kind to analyse. `chosen` orders the variables."""
 
     place: Place
@@ -58,14 +58,17 @@ class Sample:
     def is_standardised(self) -> bool:
         return self.wanted in CORRELATIONS or (self.given in CORRELATIONS and self.deviations is None)
 
+    def _refuse_more_data(self, block: Block) -> None:
+        if self.given:
+            raise SpecError("This group already has its data.", "Keep one of the two.", block.place)
+
     def _promise(self, block: Block) -> Problem | None:
         if not self.width:
             raise SpecError("The variables must be named before their data.", "Move this line down.", block.place)
         return block.script.workspace.promised.get(base_name(block.file or "").casefold())
 
     def read_matrix(self, kind: str, block: Block) -> None:
-        if self.given:
-            raise SpecError("This group already has its data.", "Keep one of the two.", block.place)
+        self._refuse_more_data(block)
         self.given, self.maker = kind, self._promise(block)
         self.matrix = np.eye(self.width) if self.maker else block.matrix(self.width)
 
@@ -85,15 +88,13 @@ class Sample:
             raise DataError(f"{block.what} has a variance that is not above 0.", "Check its format.", block.place)
 
     def read_cases(self, block: Block) -> None:
-        if self.given:
-            raise SpecError("This group already has its data.", "Keep one of the two.", block.place)
+        self._refuse_more_data(block)
         self.raw, labels = block.cases(self.width, self.size)
         self.given, self.labels = "RA", self.labels or labels
         self.width, self.size = len(self.raw.table.names), self.raw.table.size
 
     def read_system_file(self, block: Block, group: int) -> None:
-        if self.given:
-            raise SpecError("This group already has its data.", "Keep one of the two.", block.place)
+        self._refuse_more_data(block)
         workspace, name = block.script.workspace, block.file or ""
         self.maker = workspace.promised.get(base_name(name).casefold())
         if self.maker:
@@ -169,4 +170,4 @@ class Sample:
         covered[layout.triangle] = has_diagonal | layout.is_pair[layout.triangle]
         low, high = np.sort(np.array(order)[np.array(layout.cells)], axis=0)[:, covered[layout.triangle]]
         at = high * (high + 1 if has_diagonal else high - 1) // 2 + low
-        return completed(GroupSummary(statistics, self.size, self.acov[np.ix_(at, at)], covered), layout)
+        return GroupSummary(statistics, self.size, self.acov[np.ix_(at, at)], covered)

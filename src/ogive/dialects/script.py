@@ -8,7 +8,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from ogive.data.records import Records
-from ogive.dialects.parsing import Phrase, check_length, code, whole
+from ogive.dialects.parsing import Phrase, check_length, whole
 from ogive.dialects.workspace import Workspace
 from ogive.errors import Notice, Place, SpecError, listing
 
@@ -131,12 +131,12 @@ class Script:
 
     def has_problem(self) -> bool:
         return any(
-            _DATA_LINE.match(code(self.lines.lines[k])) for k in range(self.lines.position, len(self.lines.lines))
+            _DATA_LINE.match(self.lines.lines[k].stretch) for k in range(self.lines.position, len(self.lines.lines))
         )
 
     def next_is_prelis(self) -> bool:
         """A problem with no MO line is for PRELIS, which LISREL lets a script stack with its own."""
-        lines = (code(line) for line in self._stretches[self.lines.position :])
+        lines = (line.stretch for line in self._stretches[self.lines.position :])
         has_ou = False
         for text in islice(dropwhile(lambda text: not _DATA_LINE.match(text), lines), 1, None):
             if re.match(r"(?i)\s*mo[a-z]*\b.*(?:\bn[xyek][a-z]*\s*=|=.*\sc\s*$)", text):
@@ -155,8 +155,8 @@ class Script:
     def title(self) -> str:
         """Every line before DA is title, whatever it looks like."""
         words = []
-        while (line := self.lines.peek()) and not _DATA_LINE.match(code(line)):
-            words += re.sub(r"(?i)^\s*ti(tle)?\b:?", "", code(line)).split()
+        while (line := self.lines.peek()) and not _DATA_LINE.match(line.stretch):
+            words += re.sub(r"(?i)^\s*ti(tle)?\b:?", "", line.stretch).split()
             self.lines.take()
         if line is None:
             remedy = "Each problem, and each of NG groups, starts with a line such as: DA NI=5 NO=200"
@@ -172,13 +172,13 @@ class Script:
         line = self.lines.take()
         if line is None:
             raise SpecError("The script ends before its OU line.", "End each problem with OU.", self.lines.lines[-1])
-        name = _NAME.match(code(line))
+        name = _NAME.match(line.stretch)
         if name is None:
             remedy = "If it belongs to the block above, check that block's size."
             raise SpecError("A command is needed here.", remedy, line)
-        key = "PD" if re.match(r"(?i)\s*path\s*d", code(line)) else name[1][:2].upper()
+        key = "PD" if re.match(r"(?i)\s*path\s*d", line.stretch) else name[1][:2].upper()
         place = line._replace(column=line.column + name.start(1), length=len(name[1]))
         parts = [line._replace(column=line.column + name.end(), length=line.length - name.end())]
-        while (mark := _CONTINUED.search(code(parts[-1]))) and not is_label(mark[1]) and (more := self.lines.take()):
+        while (mark := _CONTINUED.search(parts[-1].stretch)) and not is_label(mark[1]) and (more := self.lines.take()):
             parts[-1:] = [parts[-1]._replace(length=mark.start(1)), more]
         return Command(key, place, Phrase(*parts))

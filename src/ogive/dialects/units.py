@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from ogive.ir.graphs import connected_sets
 from ogive.ir.model import Key, Parameter, keys_in
 
 Member = tuple[str, int]
@@ -30,16 +31,18 @@ def _families(entries: Sequence[Parameter], factors: Sequence[str]) -> list[list
     """The factors, by group, that have no unit. Those tied by an equal loading or variance need only one."""
     latent = set(factors)
     anchored: set[Member] = set()
+    members: list[Member] = []
     ties: dict[int, list[Member]] = defaultdict(list)
-    links: dict[Member, list[int]] = {}
+    tied_to_others = set()
     composites = _composites(entries, latent)
     for entry in entries:
         key = entry.key
         if key.source in latent and (key.kind == "path" or key.is_variance):
-            own = links.setdefault((key.source, key.group), [])
+            members.append((key.source, key.group))
             if entry.shared is not None:
-                ties[entry.shared].append((key.source, key.group))
-                own.append(entry.shared)
+                ties[entry.shared].append(members[-1])
+        else:
+            tied_to_others.add(entry.shared)
         if _sets_unit(entry, composites):
             is_inward = key.kind == "path" and key.source in latent
             # A fixed path between factors sets the unit of its source, unless that has one already.
@@ -47,21 +50,8 @@ def _families(entries: Sequence[Parameter], factors: Sequence[str]) -> list[list
         for used in keys_in(entry.expression) if entry.expression is not None else ():
             if key.kind != "extra":
                 anchored.update([(used.source, used.group), (used.target, used.group)])
-    tied_to_others = {
-        e.shared for e in entries if e.key.source not in latent or not (e.key.kind == "path" or e.key.is_variance)
-    }
-    families = []
-    for start in list(links):
-        family, waiting, is_tied_out = [], [start], False
-        while waiting:
-            if (member := waiting.pop()) in links:
-                family.append(member)
-                for number in links.pop(member):
-                    is_tied_out |= number in tied_to_others
-                    waiting += ties.pop(number, [])
-        if family and anchored.isdisjoint(family) and not is_tied_out:
-            families.append(family)
-    return families
+    anchored.update(member for number, own in ties.items() if number in tied_to_others for member in own)
+    return [family for family in connected_sets(members, ties.values()) if anchored.isdisjoint(family)]
 
 
 def with_units(

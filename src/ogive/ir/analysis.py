@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from ogive.ir.exploration import unrotated
 from ogive.ir.model import Expression, Model
 from ogive.ir.names import Value
 
 Type: TypeAlias = Literal["ordinal", "continuous", "nominal"]
 
+DIAGONAL_ESTIMATORS = ("dwls", "uls", "principal")
 LEVELS = ("configural", "thresholds", "loadings", "intercepts", "residuals")
 
 
@@ -86,7 +88,7 @@ class Output(NamedTuple):
     append: bool = False
 
 
-class Step(NamedTuple):
+class Change(NamedTuple):
     """A change to the table before it is coded. In `expression`, a key's target is a column.
 
     Each of a recoding's `rules` has the lowest and highest old value, and the new one or None for missing.
@@ -162,7 +164,7 @@ class Analysis:
     title: str | None = None
     data: str | None = None
     has_means: bool = True
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Change, ...] = ()
     metrics: tuple[Metric, ...] = ()
     exploration: Exploration | None = None
     preference: Preference | None = None
@@ -175,6 +177,15 @@ class Analysis:
     def redundant(self) -> int:
         """How many of all the groups' statistics follow from the others."""
         return self.preference.redundant * len(self.design.groups) if self.preference else 0
+
+    @property
+    def needs_whole_acov(self) -> bool:
+        return self.options.estimator == "wls" or any(output.statistic == "acov" for output in self.outputs)
+
+    @cached_property
+    def estimated_model(self) -> Model | None:
+        """An exploration's model is identified only before it is rotated."""
+        return unrotated(self.model) if self.model and self.exploration else self.model
 
     @cached_property
     def is_continuous(self) -> bool:

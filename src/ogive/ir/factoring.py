@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ogive.errors import SpecError, counted, listing
 from ogive.ir.analysis import Variable
+from ogive.ir.graphs import connected_sets
 from ogive.ir.model import Model
 from ogive.ir.names import written
 
@@ -81,15 +82,6 @@ def _equations(model: Model, group: int, replaced: set[str]) -> tuple[dict[str, 
     return equations, order
 
 
-def _chains(dimensions: Sequence[str], pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
-    sets = {name: {name} for name in dimensions}
-    for first, second in pairs:
-        joined = sets[first] | sets[second]
-        sets |= dict.fromkeys(joined, joined)
-    chains = [[other for other in dimensions if other in sets[name]] for name in dimensions]
-    return [chain for name, chain in zip(dimensions, chains, strict=True) if chain[0] == name]
-
-
 def _refuse_dependence(model: Model, group: int, items: Sequence[Variable]) -> None:
     """The terms multiply only if the items are independent, given the factors."""
     categorical = {name for item in items if item.type != "continuous" for name in item.responses}
@@ -148,7 +140,7 @@ def factorise(model: Model, group: int, items: Sequence[Variable]) -> Factoring:
     replaced = set(model.factors) - {name for key in spreads for name in (key.source, key.target)}
     equations, order = _equations(model, group, replaced)
     dimensions = [name for name in order if name in model.factors and name not in replaced]
-    chains = _chains(dimensions, [(key.source, key.target) for key in spreads])
+    chains = connected_sets(dimensions, [(key.source, key.target) for key in spreads])
 
     def variables_of(names: Sequence[str], own: Sequence[str]) -> list[str]:
         return list(

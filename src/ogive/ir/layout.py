@@ -95,11 +95,19 @@ class Layout:
         """The full matrix, with `diagonal` for the ordinal variables."""
         return np.append(statistics, diagonal)[self.cell_places]
 
+    def location_labels(self) -> list[str]:
+        return [
+            f"threshold({name}, {k + 1})" if ordinal else f"mean({name})"
+            for name, ordinal, count in zip(self.names, self.is_ordinal, self.location_counts, strict=True)
+            for k in range(count)
+        ]
+
     def labels(self) -> list[str]:
-        labels = []
-        for name, ordinal, count in zip(self.names, self.is_ordinal, self.location_counts, strict=True):
-            labels += [f"threshold({name}, {k + 1})" if ordinal else f"mean({name})" for k in range(count)]
-        labels += [f"{covariate} -> {name}" for name in self.names for covariate in self.covariates]
-        rows, columns = self.cells
-        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-        return labels + [f"{self.names[column]} <-> {self.names[row]}" for row, column in pairs]
+        slopes = [f"{covariate} -> {name}" for name in self.names for covariate in self.covariates]
+        pairs = zip(*(side.tolist() for side in self.cells), strict=True)
+        return self.location_labels() + slopes + [f"{self.names[j]} <-> {self.names[i]}" for i, j in pairs]
+
+    def places_of(self, other: "Layout") -> list[int]:
+        """Where each statistic of the other layout stands in this one, or -1."""
+        places = {frozenset(label.split(" <-> ")): place for place, label in enumerate(self.labels())}
+        return [places.get(frozenset(label.split(" <-> ")), -1) for label in other.labels()]

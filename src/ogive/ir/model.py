@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from ogive.errors import Place, SpecError
+from ogive.ir import limits
 from ogive.ir.names import written
 
 Kind: TypeAlias = Literal["path", "covariance", "mean", "threshold", "scale", "extra"]
@@ -49,6 +51,9 @@ class Key(NamedTuple):
 
     def within(self, group: int) -> "Key":
         return Key(self.kind, self.source, self.target, self.index_, group)
+
+
+FUNCTIONS = ("sqrt", "exp", "log", "abs")
 
 
 class Operation(NamedTuple):
@@ -157,3 +162,8 @@ def covariance_key(first: str, second: str, group: int, positions: dict[str, int
     if positions[first] > positions[second]:
         first, second = second, first
     return Key("covariance", first, second, 0, group)
+
+
+def check_entry_count(count: int, place: Place | None = None) -> None:
+    if count > limits.TABLE_ROWS:
+        raise SpecError(f"A model may have {limits.TABLE_ROWS:,} entries at most.", "Name fewer.", place)

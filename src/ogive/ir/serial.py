@@ -5,6 +5,7 @@ from typing import Any
 
 from ogive.ir.analysis import (
     Analysis,
+    Change,
     Design,
     Exploration,
     Level,
@@ -13,7 +14,6 @@ from ogive.ir.analysis import (
     Output,
     Pair,
     Preference,
-    Step,
     Variable,
 )
 from ogive.ir.model import Definition, Expression, Key, Model, Operation, Parameter
@@ -87,7 +87,7 @@ def analysis_from_plain(plain: dict[str, Any]) -> Analysis:
             model=_model,
             levels=reader(Level, model=_model),
             outputs=reader(Output),
-            steps=reader(Step, expression=_expression),
+            steps=reader(Change, expression=_expression),
             metrics=reader(Metric),
             exploration=reader(Exploration),
             preference=reader(Preference, pairs=reader(Pair)),

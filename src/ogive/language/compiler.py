@@ -18,13 +18,15 @@ from ogive.language.draft import Setup
 from ogive.language.explore import check_exploration, read_exploration
 from ogive.language.lowering import lower
 from ogive.language.nodes import Listing, Pattern, Statement, Text
-from ogive.language.options import outputs, read_choices, settle_options, with_links
+from ogive.language.options import read_choices, settle_options, with_links
+from ogive.language.outputs import read_outputs
 from ogive.language.parser import parse
 from ogive.language.preferences import margin_names, read_preference
 from ogive.language.preparation import read_metrics
 from ogive.language.scope import new_names
-from ogive.language.sources import Bound, bind_summary, bind_table, column_scope
+from ogive.language.sources import Bound, bind_table, column_scope
 from ogive.language.spec import Spec
+from ogive.language.summaries import bind_summary
 
 _MODEL = ("factor", "pattern", "regress", "free", "fix", "equal", "explore", "pairs", "ranks")
 _ABOUT_A_MODEL = (
@@ -63,7 +65,9 @@ def compile_statements(
     analysis = replace(bound.analysis, options=settle_options(spec, choices, bound.analysis, bound.source))
     analysis = with_links(analysis, choices.link)
     layout = Layout.of(analysis)
-    analysis = replace(analysis, title=title.text if title else None, outputs=outputs(spec, analysis, layout, folder))
+    analysis = replace(
+        analysis, title=title.text if title else None, outputs=read_outputs(spec, analysis, layout, folder)
+    )
     analysis = replace(analysis, metrics=read_metrics(spec, bound.scope, analysis))
     if spec.having(*_MODEL):
         extras = tuple(dict.fromkeys(name for each in spec.all(Listing, "parameter") for name in new_names(each.words)))

@@ -8,16 +8,12 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.data.summary import STATISTICS, Summary
-from ogive.ir.analysis import Analysis, Step, Variable
+from ogive.ir.analysis import Analysis, Change, Variable
 from ogive.ir.layout import Layout
 from ogive.ir.model import Operation, in_group, keys_in
-from ogive.ir.names import Value, written, written_list
+from ogive.ir.names import Value, quoted, ranged, written, written_list
 from ogive.language.options import REPORTS
-from ogive.language.wording import counted_up, formula_text, number_text, ranged, wrapped
-
-
-def quoted(text: str) -> str:
-    return f"'{text}'" if '"' in text else f'"{text}"'
+from ogive.language.wording import counted_up, formula_text, number_text, wrapped
 
 
 def block(heading: str, rows: Iterable[Floats]) -> str:
@@ -40,13 +36,10 @@ def summary_lines(analysis: Analysis, layout: Layout, source: Summary) -> Iterat
         if layout.locations.stop:
             yield block(f"means{where}", [group.statistics[layout.locations]])
         if group.acov is not None:
-            # The spec fills in the means and the unit diagonal again.
-            own = np.arange(layout.size) >= layout.triangle.start
-            own &= layout.is_pair | (group.acov != np.eye(layout.size)).any(axis=1)
-            yield block(f"acov{where}", _triangle(group.acov[np.ix_(own, own)]))
+            yield block(f"acov{where}", _triangle(group.acov))
 
 
-def _step_lines(steps: Sequence[Step], columns: Sequence[str]) -> Iterator[str]:
+def _step_lines(steps: Sequence[Change], columns: Sequence[str]) -> Iterator[str]:
     """Neighbouring steps that do the same to several columns share a line."""
     runs: list[tuple[str, list[str]]] = []
     for step in steps:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ogive.data.columns import folded
-from ogive.data.screening import Declaration, Merge
+from ogive.data.declared import Declaration, Merge
 from ogive.errors import Place, Problems, SpecError, listing
 from ogive.ir import limits
 from ogive.ir.names import Value, written

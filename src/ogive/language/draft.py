@@ -1,16 +1,15 @@
 """The parameter table while it is being written, and the entries that a spec's references stand for."""
 
-import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ogive.errors import Place, SpecError, did_you_mean
-from ogive.ir import limits
 from ogive.ir.analysis import Analysis
+from ogive.ir.conventions import GUMBEL_VARIANCE, LOGISTIC_VARIANCE
+from ogive.ir.graphs import connected_sets
 from ogive.ir.layout import Layout
-from ogive.ir.model import Key, Parameter, covariance_key, in_group
+from ogive.ir.model import Key, Parameter, check_entry_count, covariance_key, in_group
 from ogive.ir.names import written
 from ogive.language.nodes import Reference, Words
 from ogive.language.scope import Scope, group_numbers, values
@@ -50,9 +49,9 @@ class Setup:
     @cached_property
     def link_variances(self) -> dict[str, float]:
         """The residual variance that its link gives an ordinal item, or a nominal item's category."""
-        logistic = {item.name: math.pi**2 / 3 for item in self.analysis.items if item.link == "logit"}
+        logistic = {item.name: LOGISTIC_VARIANCE for item in self.analysis.items if item.link == "logit"}
         ordinal = {name: logistic.get(name, 1.0) for name in self.threshold_counts}
-        return ordinal | {name: math.pi**2 / 6 for names in self.nominal.values() for name in names}
+        return ordinal | {name: GUMBEL_VARIANCE for names in self.nominal.values() for name in names}
 
     def describe(self, key: Key) -> str:
         return key.text + ("" if key.kind == "extra" else in_group(self.groups[key.group]))
@@ -87,8 +86,7 @@ class Setup:
                 raise SpecError(f"{written(name)} is not a parameter.", did_you_mean(name, self.extras, remedy), place)
             return [Key("extra", "", name)]
         sources, targets = self.variables(reference.sources), self.variables(reference.targets)
-        if len(sources) * len(targets) * len(self.groups) > limits.TABLE_ROWS:
-            raise SpecError(f"A model may have {limits.TABLE_ROWS:,} entries at most.", "Name fewer.", place)
+        check_entry_count(len(sources) * len(targets) * len(self.groups), place)
         if kind == "threshold":
             return [key for item in targets for key in self._thresholds(reference, item)]
         if kind == "covariance":
@@ -120,7 +118,7 @@ class Draft:
         self.entries: dict[Key, Parameter] = {}
         self.stated: dict[Key, Place] = {}
         self.implied_ties: list[list[Key]] = []
-        self._leaders: dict[Key, Key] = {}
+        self._links: list[Sequence[Key]] = []
 
     def default(self, entry: Parameter) -> None:
         self.entries.setdefault(entry.key, entry)
@@ -141,27 +139,18 @@ class Draft:
             raise SpecError(cause, "Keep one of the two, or say with `in` which group each is for.", place)
         self.entries[key] = entry._replace(loading=old.loading if old else self.is_loading(key))
         self.stated[key] = place
-        if len(self.entries) > limits.TABLE_ROWS:
-            raise SpecError(f"A model may have {limits.TABLE_ROWS:,} entries at most.", "Name fewer.", place)
+        check_entry_count(len(self.entries), place)
 
     def is_loading(self, key: Key) -> bool:
         factors = self.setup.scope.factors
         return key.kind == "path" and key.source in factors and key.target not in factors
 
-    def _leader(self, key: Key) -> Key:
-        while (above := self._leaders.setdefault(key, key)) != key:
-            self._leaders[key] = key = self._leaders[above]
-        return key
-
     def tie(self, keys: Sequence[Key]) -> None:
-        for key in keys[1:]:
-            self._leaders[self._leader(key)] = self._leader(keys[0])
+        self._links.append(keys)
 
     def ties(self) -> list[list[Key]]:
-        sets = defaultdict(list)
-        for key in list(self._leaders):
-            sets[self._leader(key)].append(key)
-        return [keys for keys in sets.values() if len(keys) > 1]
+        sets = connected_sets((key for keys in self._links for key in keys), self._links)
+        return [keys for keys in sets if len(keys) > 1]
 
     def paths(self, group: int) -> list[Parameter]:
         return [e for key, e in self.entries.items() if key.kind == "path" and key.group == group and not e.is_zero]

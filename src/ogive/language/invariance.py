@@ -5,11 +5,11 @@ at intercept 0 and scale 1. Each set of equalities puts something on the referen
 that it replaces is then released in the other groups. Otherwise the test would also be of those conventions.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from ogive.errors import SpecError
 from ogive.ir.analysis import LEVELS
+from ogive.ir.graphs import connected_sets
 from ogive.ir.model import Key, Parameter
 from ogive.ir.names import written
 from ogive.language.draft import Draft, Setup
@@ -141,19 +141,8 @@ class _Imposition:
 
 def _families(loadings: list[Key]) -> list[list[Key]]:
     """The loadings, in sets that share no variable."""
-    by_variable = defaultdict(list)
-    for key in loadings:
-        by_variable[key.source].append(key)
-        by_variable[key.target].append(key)
-    families = []
-    for start in loadings:
-        family, waiting = dict[Key, None](), [start.source]
-        while waiting:
-            for key in by_variable.pop(waiting.pop(), ()):
-                family[key] = None
-                waiting += [key.source, key.target]
-        families += [list(family)] if family else []
-    return families
+    sets = connected_sets((key.source for key in loadings), ((key.source, key.target) for key in loadings))
+    return [[key for key in loadings if key.source in factors] for factors in sets]
 
 
 def impose(draft: Draft, invariance: Invariance) -> None:

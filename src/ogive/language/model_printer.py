@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from ogive.ir.analysis import Analysis
 from ogive.ir.layout import Layout
 from ogive.ir.model import Key, Model, Parameter
-from ogive.ir.names import written, written_list
+from ogive.ir.names import ranged, written, written_list
 from ogive.language.draft import Setup
 from ogive.language.lowering import lower
 from ogive.language.parser import parse
 from ogive.language.scope import Scope
 from ogive.language.spec import Spec
-from ogive.language.wording import formula_text, number_text, ranged, wrapped
+from ogive.language.wording import formula_text, number_text, wrapped
 
 
 class _Printer:

@@ -1,18 +1,15 @@
-"""The statements about the analysis: the estimator, its standard errors, extra reports and saved statistics."""
+"""The statements about the analysis: the estimator, its standard errors and extra reports."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from ogive.data.coding import Coded
 from ogive.data.summary import Summary
 from ogive.errors import Place, Problems, SpecError, listing
 from ogive.ir import limits
-from ogive.ir.analysis import Analysis, Options, Output
-from ogive.ir.layout import Layout
+from ogive.ir.analysis import Analysis, Options
 from ogive.language.forms import usage
-from ogive.language.nodes import Listing, Statistic
-from ogive.language.scope import group_numbers
+from ogive.language.nodes import Listing
 from ogive.language.spec import Spec, chosen
 
 _ESTIMATORS = {
@@ -179,39 +176,7 @@ def settle_options(spec: Spec, choices: Choices, analysis: Analysis, source: Cod
 def _amount(spec: Spec, keyword: str) -> float | None:
     if (word := spec.word(keyword)) is None:
         return None
-    if not isinstance(word.number, (int, float) if keyword == "varianceweight" else int) or not word.number > -(
-        keyword == "seed"
-    ):
+    kinds = (int, float) if keyword == "varianceweight" else int
+    if not isinstance(word.number, kinds) or word.number < 0 or (word.number == 0 and keyword != "seed"):
         raise SpecError(f"`{keyword}` cannot have {word.text}.", usage(keyword), word.place)
     return float(word.number)
-
-
-def outputs(spec: Spec, analysis: Analysis, layout: Layout, folder: Path) -> tuple[Output, ...]:
-    """A spec writes only inside its own folder."""
-    found: dict[Path, Output] = {}
-    continuous = not all(layout.is_ordinal) or bool(spec.having("metric"))
-    exists = {
-        "means": continuous and analysis.has_means,
-        "deviations": continuous,
-        "thresholds": any(
-            count for ordinal, count in zip(layout.is_ordinal, layout.location_counts, strict=True) if ordinal
-        ),
-        "acov": analysis.options.errors != "none",
-    }
-    for statement in spec.all(Statistic, "save"):
-        assert statement.path is not None
-        groups, place = group_numbers(statement.groups, analysis.design.groups), statement.path.place
-        path = (folder / statement.path.text.replace("\\", "/").replace("\0", "")).resolve()
-        if len(analysis.design.groups) > 1 and len(groups) != 1:
-            remedy = f'Name one: save {statement.name} in {analysis.design.groups[0]} "FILE"'
-            raise SpecError(f"Each group has its own {statement.name}.", remedy, statement.place)
-        if layout.covariates:
-            cause = "Statistics that are conditional on covariates cannot be saved, since they could not be read back."
-            raise SpecError(cause, "Save them from a spec that lists every variable in `items`.", statement.place)
-        if not exists.get(statement.name, True):
-            raise SpecError(f"This analysis has no {statement.name} to save.", "Delete the line.", statement.place)
-        if not path.is_relative_to(folder.resolve()) or path in found:
-            cause = "This file is already being saved." if path in found else "A spec saves only inside its own folder."
-            raise SpecError(cause, "Choose another name.", place)
-        found[path] = Output(statement.name, str(path.relative_to(folder.resolve())), groups[0] if groups else 0)
-    return tuple(found.values())

@@ -14,13 +14,13 @@ from ogive.data.summary import STATISTICS
 from ogive.errors import Place, Problems, SpecError, did_you_mean
 from ogive.files import shipped
 from ogive.ir import limits
+from ogive.ir.model import FUNCTIONS
 from ogive.language import nodes
 from ogive.language.forms import FORMS, usage
 from ogive.language.nodes import Call, Formula, Reference, Statement, Word, Words
 
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#])*""")
 _KEYWORD = re.compile(r"[^\W\d]\w*|\S+")
-_FUNCTIONS = ("sqrt", "exp", "log", "abs")
 _ROW_FUNCTIONS = ("row", "odd")
 _ROW_MARK = "\x0b"
 
@@ -34,7 +34,7 @@ def _place(token: Token) -> Place:
 
 def _head() -> tuple[str, Place]:
     place = _lines.get()[0]
-    return place.text[place.column - 1 : place.column - 1 + place.length].lower(), place
+    return place.stretch.lower(), place
 
 
 def _block() -> tuple[Place, ...]:
@@ -172,7 +172,7 @@ class _Builder(Transformer[Token, Any]):
         return Call("neg", (operand,)) if sign == "-" else operand
 
     def call(self, name: Token, operand: Formula | None) -> Formula:
-        functions = _FUNCTIONS + _ROW_FUNCTIONS * (_head()[0] in ("compute", "select"))
+        functions = FUNCTIONS + _ROW_FUNCTIONS * (_head()[0] in ("compute", "select"))
         if name.lower() not in functions:
             remedy = f"The functions are {', '.join(functions)}. A parameter goes in square brackets, as in [mean(f)]."
             raise SpecError(f"There is no function {name}.", remedy, _place(name))

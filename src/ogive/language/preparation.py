@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ogive.errors import SpecError, listing
-from ogive.ir.analysis import Analysis, Metric, Step
+from ogive.ir.analysis import Analysis, Change, Metric
 from ogive.ir.model import Expression, Key, Operation
 from ogive.language.formulas import Budget
 from ogive.language.nodes import Call, Condition, Equation, Formula, Listing, Recoding, Reference, Word, Words
@@ -43,23 +43,23 @@ def _rules(old: Words, new: Word) -> Iterator[tuple[float, float, float | None]]
         yield low, high, None if new.text.lower() == "missing" else _number(new)
 
 
-def read_steps(spec: Spec, scope: Scope) -> list[Step]:
+def read_steps(spec: Spec, scope: Scope) -> list[Change]:
     steps = []
     for statement in spec.having(*PREPARATION):
         budget = Budget(statement.place)
         match statement:
             case Recoding(words=words, rules=stated):
                 rules = tuple(rule for old, new in stated for rule in _rules(old, new))
-                steps += [Step("recode", name, rules=rules) for name in scope.names(words, factors=False)]
+                steps += [Change("recode", name, rules=rules) for name in scope.names(words, factors=False)]
             case Equation(left=left, formula=formula):
                 steps.append(
-                    Step("compute", scope.names(left.targets, False)[0], _over_columns(formula, scope, budget))
+                    Change("compute", scope.names(left.targets, False)[0], _over_columns(formula, scope, budget))
                 )
             case Condition(formula=formula):
-                steps.append(Step("select", expression=_over_columns(formula, scope, budget)))
+                steps.append(Change("select", expression=_over_columns(formula, scope, budget)))
             case Listing(words=words):
                 known = (Operation("known", (Key("extra", "", name),)) for name in scope.names(words, factors=False))
-                steps += [Step("select", expression=expression) for expression in known]
+                steps += [Change("select", expression=expression) for expression in known]
     return steps
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from ogive.ir.model import Expression, Key
-from ogive.ir.names import written
+from ogive.ir.names import ranged
 
 _WIDTH = 100
 _BINDING = {"=": 0, "!=": 0, "<": 0, ">": 0, "<=": 0, ">=": 0, "+": 1, "-": 1, "*": 2, "/": 2, "neg": 3, "^": 4}
@@ -14,20 +14,6 @@ _UNBROKEN = re.compile(r"""(?:"[^"]*"|'[^']*'| <?-> | - | = |\S)+""")
 def number_text(value: float) -> str:
     """The shortest text that reads back exactly."""
     return repr(float(value)).removesuffix(".0")
-
-
-def ranged(names: Sequence[str], columns: Sequence[str]) -> str:
-    """Three or more neighbouring columns become a range."""
-    at = {name: k for k, name in enumerate(columns)}
-    runs: list[list[str]] = []
-    for name in names:
-        if runs and at.get(name, -2) == at.get(runs[-1][-1], -2) + 1:
-            runs[-1].append(name)
-        else:
-            runs.append([name])
-    return " ".join(
-        f"{written(run[0])} - {written(run[-1])}" if len(run) > 2 else " ".join(map(written, run)) for run in runs
-    )
 
 
 def counted_up(names: Sequence[str]) -> str:

@@ -114,5 +114,10 @@ class Solution:
         ]
         self.stated = Dual.of(moments.values, moments.links)
 
+    def at(self, moments: Moments) -> "Solution":
+        """Other moments, for the same people."""
+        means = [group.covariate_means for group in self.groups]
+        return Solution(moments, means, [group.covariate_covariances for group in self.groups])
+
     def entry(self, key: Key) -> Dual:
         return self.stated[[self.model.rows[key]]] if key.kind == "extra" else self.groups[key.group].entries_at([key])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ogive.data.coding import Coded
 from ogive.data.job import Job
 from ogive.errors import counted, listing
-from ogive.ir.exploration import unrotated
 from ogive.ir.factoring import factorise
 from ogive.ir.model import Model
 from ogive.planner.sizes import check_sizes
@@ -50,11 +49,6 @@ def _sample_steps(job: Job, sampling: tuple[str, ...]) -> Iterator[Step]:
     yield Step("correlations", "description.describe_sample", ("statistics", *sampling), "tabulating the statistics")
 
 
-def _estimated_model(job: Job) -> Model:
-    assert job.analysis.model is not None
-    return unrotated(job.analysis.model) if job.analysis.exploration else job.analysis.model
-
-
 def _fit_steps(job: Job, fit: Step, figures: Step, statistics: str) -> Iterator[Step]:
     """One model, or several by the same means: the levels of invariance, or the numbers of factors."""
     analysis = job.analysis
@@ -89,11 +83,11 @@ def _fit_steps(job: Job, fit: Step, figures: Step, statistics: str) -> Iterator[
     yield Step("solution", "description.describe_solution", ("job", "fit"), "finding standard errors")
 
 
-def _marginal_steps(job: Job, fitted: str) -> Iterator[Step]:
-    model, reports = _estimated_model(job), job.analysis.options.reports
+def _marginal_steps(job: Job, model: Model, fitted: str) -> Iterator[Step]:
+    reports = job.analysis.options.reports
     size = f"{counted(model.free_count, 'free parameter')}; {factorise(model, 0, job.analysis.items).describe()}"
     yield Step("outline", "marginal.starts.outline_sample", ("job",), "finding statistics to start from")
-    fit = Step("fit", "marginal.fit.fit_marginal", ("job", "outline"), "maximising the marginal likelihood", size)
+    fit = Step("fit", "marginal.search.fit_marginal", ("job", "outline"), "maximising the marginal likelihood", size)
     figures = Step("figures", "marginal.goodness.marginal_figures", (), "testing each model")
     yield from _fit_steps(job, fit, figures, "outline.statistics")
     yield Step("indices", "marginal.goodness.marginal_fit_table", (fitted,), "testing the model")
@@ -101,9 +95,9 @@ def _marginal_steps(job: Job, fitted: str) -> Iterator[Step]:
         yield Step("itemfit", "marginal.itemfit.item_fit_table", (fitted,), "testing each item")
 
 
-def _moment_steps(job: Job, sampling: tuple[str, ...], fitted: str) -> Iterator[Step]:
+def _moment_steps(job: Job, model: Model, sampling: tuple[str, ...], fitted: str) -> Iterator[Step]:
     analysis, options = job.analysis, job.analysis.options
-    free, estimator = _estimated_model(job).free_count, options.estimator.upper()
+    free, estimator = model.free_count, options.estimator.upper()
     size = f"{counted(free, 'free parameter')}, df {job.layout.size * len(job.sizes) - analysis.redundant - free:,}"
     yield Step(
         "weights", "objective.choose_objective", ("job", "statistics", *sampling), f"making the {estimator} weights"
@@ -119,12 +113,10 @@ def _moment_steps(job: Job, sampling: tuple[str, ...], fitted: str) -> Iterator[
     if "reliability" in options.reports and not analysis.exploration:
         yield Step("reliability", "reliability.reliability_table", (fitted,), "finding reliabilities")
     if "lisrel" in options.reports:
-        yield Step("lisrel", "lisrel.lisrel_table", (fitted,), "finding LISREL's statistics")
+        yield Step("lisrel", "lisrel.listing.lisrel_table", (fitted,), "finding LISREL's statistics")
 
 
-def _estimate_steps(job: Job) -> Iterator[Step]:
-    model = job.analysis.model
-    assert model is not None
+def _estimate_steps(job: Job, model: Model) -> Iterator[Step]:
     yield Step("parameters", "parameters.parameter_table", ("fit.estimates",), "standardising the solution")
     if any(entry.key.kind == "path" and not entry.loading for entry in model.parameters):
         yield Step("effects", "parameters.effect_table", ("fit.estimates",), "finding indirect and total effects")
@@ -148,9 +140,9 @@ def make_plan(job: Job) -> list[Step]:
         steps.append(
             Step("dimensions", "exploration.dimensions.dimension_table", ("job", "statistics"), "shuffling the items")
         )
-    if analysis.model:
-        steps += _marginal_steps(job, fitted) if is_marginal else _moment_steps(job, sampling, fitted)
-        steps += _estimate_steps(job)
+    if model := analysis.estimated_model:
+        steps += _marginal_steps(job, model, fitted) if is_marginal else _moment_steps(job, model, sampling, fitted)
+        steps += _estimate_steps(job, model)
     if job.analysis.outputs:
         needs = ("job", "statistics", "acov" if sampling else "nothing", fitted if job.analysis.model else "nothing")
         size = ", ".join(output.path for output in job.analysis.outputs)

@@ -5,7 +5,6 @@ from ogive.data.job import Job
 from ogive.errors import SpecError, counted, listing
 from ogive.files import check_output
 from ogive.ir import limits
-from ogive.ir.exploration import unrotated
 from ogive.ir.factoring import factorise
 from ogive.ir.model import Model, in_group
 from ogive.ir.names import written
@@ -95,7 +94,7 @@ def _check_integral(job: Job, model: Model) -> None:
 
 def check_sizes(job: Job) -> None:
     analysis = job.analysis
-    if model := analysis.model and (unrotated(analysis.model) if analysis.exploration else analysis.model):
+    if model := analysis.estimated_model:
         _check_count(model, job.layout.size * len(job.sizes) - analysis.redundant)
         if analysis.options.estimator == "mml":
             _check_integral(job, model)

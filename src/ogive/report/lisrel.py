@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ogive.ir.matrices import MATRICES, Matrix
-from ogive.report.section import Cell, Record, Section, by_group, probability, shown, titled
+from ogive.report.section import Cell, Record, Section, by_group, panels, probability, shown, titled
 
-_COLUMNS_AT_ONCE = 6
 _FIXED_ZERO = "- -"
 _FALSE = (
     "FALSE: these are the standard errors, chi-squares and p-values that LISREL prints. They are not valid, because "
@@ -36,14 +35,10 @@ _GROUP_INDICES = {"rmr": "RMR", "srmr": "standardized RMR", "gfi": "GFI", "agfi"
 Cells = dict[tuple[int, int], Cell]
 
 
-def _panels(title: str, rows: Sequence[str], columns: Sequence[str], cells: Cells, triangle: bool) -> Iterator[Section]:
-    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-        own = range(start, min(start + _COLUMNS_AT_ONCE, len(columns)))
-        lines: list[list[Cell]] = [
-            [rows[i], *("" if triangle and j > i else cells.get((i, j), _FIXED_ZERO) for j in own)]
-            for i in range(start * triangle, len(rows))
-        ]
-        yield Section(f"{title} (continued)" if start else title, ("", *(columns[j] for j in own)), lines)
+def _panels(
+    title: str, rows: Sequence[str], columns: Sequence[str], cells: Cells, is_triangle: bool
+) -> Iterator[Section]:
+    return panels(title, rows, columns, lambda i, j: cells.get((i, j), _FIXED_ZERO), is_triangle)
 
 
 def _matrix(title: str, matrix: Matrix, cells: Cells, variables: Record) -> Iterator[Section]:

@@ -63,7 +63,7 @@ def _statistics(record: Record) -> Iterator[str]:
     covariates = listing(own["name"] for own in record["analysis"].get("covariates", ()))
     yield f"We estimated thresholds and {kinds}" + f", given {covariates} (Muthén, 1984)" * bool(covariates) + "."
     if "zero-cell" in codes and record["analysis"]["options"]["zerocells"] != "none":
-        yield "An empty cell of a 2 x 2 table was given up to half a count, with the margins kept."
+        yield "Empty cells that would have made a correlation 1 or -1 were given up to half a count in each table."
     if "unobserved-pair" in codes:
         yield "Pairs of items that nobody answered together were left out of the fit."
     if "not-positive-definite" in codes:

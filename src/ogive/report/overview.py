@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ogive.errors import counted, listing
+from ogive.ir.analysis import DIAGONAL_ESTIMATORS
 from ogive.report.section import Cell, Record, Section, probability, shown
 
 ESTIMATORS = {
@@ -79,7 +80,7 @@ def link_of(record: Record) -> str:
 def correction(record: Record) -> str:
     if record["errors"] != "sandwich":
         return ""
-    return "scaled and shifted" if record["estimator"] in ("dwls", "uls", "principal") else "scaled"
+    return "scaled and shifted" if record["estimator"] in DIAGONAL_ESTIMATORS else "scaled"
 
 
 def analysis_section(record: Record) -> Section:

@@ -1,12 +1,13 @@
 """A part of a report, and how its figures are written."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 Cell: TypeAlias = str | int | float | None
 Record: TypeAlias = dict[str, Any]
 
 ABSENT = "-"
+_COLUMNS_AT_ONCE = 6
 
 
 class Section(NamedTuple):
@@ -64,3 +65,16 @@ def by_group(rows: Sequence[Record]) -> dict[str | None, list[Record]]:
     for row in rows:
         groups.setdefault(row["group"], []).append(row)
     return groups
+
+
+def panels(
+    title: str, rows: Sequence[str], columns: Sequence[str], cell: Callable[[int, int], Cell], is_triangle: bool
+) -> Iterator[Section]:
+    """A matrix, or its lower triangle, a few columns at a time."""
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        own = range(start, min(start + _COLUMNS_AT_ONCE, len(columns)))
+        lines: list[list[Cell]] = [
+            [rows[i], *("" if is_triangle and j > i else cell(i, j) for j in own)]
+            for i in range(start * is_triangle, len(rows))
+        ]
+        yield Section(f"{title} (continued)" if start else title, ("", *(columns[j] for j in own)), lines)

@@ -11,23 +11,13 @@ from ogive.data.guesses import Guess, families, guess, pooled, reversed_items
 from ogive.data.screening import refuse_second_header
 from ogive.data.table import Table
 from ogive.errors import DataError, listing
-from ogive.ir.names import Value, written, written_list
+from ogive.ir.names import Value, quoted, ranged, written, written_list
 
 _WIDTH = 100
 
 
 def _comment(text: str) -> str:
     return textwrap.fill(text, _WIDTH, initial_indent="# ", subsequent_indent="# ")
-
-
-def _names(table: Table, names: Sequence[str]) -> str:
-    """Three or more neighbouring columns are written as a range."""
-    runs: list[list[str]] = []
-    for name in names:
-        if not runs or table.find(name)[0] != table.find(runs[-1][-1])[0] + 1:
-            runs.append([])
-        runs[-1].append(name)
-    return " ".join(f"{written(run[0])} - {written(run[-1])}" if len(run) > 2 else written_list(run) for run in runs)
 
 
 def _labels(table: Table, name: str, values: Sequence[Value]) -> list[str]:
@@ -52,9 +42,10 @@ def _types(table: Table, items: Sequence[Guess]) -> Iterator[str]:
         alike.setdefault((item.kind, model.categories), []).append(item.name)
     for (kind, categories), names in alike.items():
         if kind == "continuous":
-            yield f"continuous {_names(table, names)}"
+            yield f"continuous {ranged(names, table.names)}"
             continue
-        line = f"{'binary' if len(categories) == 2 else 'ordinal':<9}{_names(table, names)}: {written_list(categories)}"
+        keyword = "binary" if len(categories) == 2 else "ordinal"
+        line = f"{keyword:<9}{ranged(names, table.names)}: {written_list(categories)}"
         if kind == "words":
             yield _comment("CONFIRM: put these in order from the lowest, or write `nominal`, and take away the #.")
         yield from _labels(table, names[0], categories)
@@ -71,7 +62,7 @@ def _missing(table: Table, items: Sequence[Guess]) -> Iterator[str]:
         by_codes.setdefault(item.missing, []).append(item.name)
     for own, names in by_codes.items():
         yield from _labels(table, names[0], own)
-        yield f"missing  {_names(table, names)}: {written_list(own)}"
+        yield f"missing  {ranged(names, table.names)}: {written_list(own)}"
 
 
 def _factor_name(table: Table, stem: str, taken: list[str]) -> str:
@@ -111,18 +102,17 @@ def starter_spec(table: Table, path: Path) -> str:
     if len(items := [item for own in scales.values() for item in own]) < 2:
         raise DataError(f"{table.origin} has fewer than two columns that look like items.", "Check the file.")
     identity, taken = next((own.name for own in guesses if own.kind == "id"), None), list[str]()
-    quote = "'" if '"' in str(path) else '"'
     top = [_comment(f"A starter spec for {table.size:,} rows. Check each line marked CONFIRM.")]
-    top += [*map(_comment, table.remarks), f"data     {quote}{path.as_posix()}{quote}"]
+    top += [*map(_comment, table.remarks), f"data     {quoted(path.as_posix())}"]
     top += [f"id       {written(identity)}"] if identity else []
     turned = [name for own in scales.values() for name in reversed_items(table, own)]
     reversal = [
         _comment("CONFIRM: these run against the other items of their scale."),
-        f"reverse  {_names(table, turned)}",
+        f"reverse  {ranged(turned, table.names)}",
     ]
     model = [_comment(f"CONFIRM: the model is only a guess. To look for factors, write instead: explore {len(scales)}")]
     model += [
-        f"factor   {_factor_name(table, stem, taken)}: {_names(table, [item.name for item in own])}"
+        f"factor   {_factor_name(table, stem, taken)}: {ranged([item.name for item in own], table.names)}"
         for stem, own in scales.items()
     ]
     parts = [
@@ -130,7 +120,7 @@ def starter_spec(table: Table, path: Path) -> str:
         list(_types(table, items)),
         list(_missing(table, items)),
         reversal * bool(turned),
-        [f"items    {_names(table, [item.name for item in items])}", *model * (len(items) > 2)],
+        [f"items    {ranged([item.name for item in items], table.names)}", *model * (len(items) > 2)],
         list(_others(guesses, items, identity)),
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)

@@ -2,23 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from ogive.report.section import Cell, Record, Section, by_group, titled
+from ogive.report.section import Record, Section, by_group, panels, titled
 
-_COLUMNS_AT_ONCE = 8
 _MOST_BESIDE_A_MODEL = 12
 
 
-def triangle_sections(
-    title: str, names: Sequence[str], matrix: Sequence[Sequence[float | None]], offset: int = 1
-) -> Iterator[Section]:
-    """The lower triangle, a few columns at a time. An `offset` of 0 includes the diagonal."""
-    for start in range(0, len(names) - offset, _COLUMNS_AT_ONCE):
-        columns = range(start, min(start + _COLUMNS_AT_ONCE, len(names) - offset))
-        rows: list[list[Cell]] = [
-            [names[i], *(matrix[i][j] if j + offset <= i else "" for j in columns)]
-            for i in range(start + offset, len(names))
-        ]
-        yield Section(f"{title} (continued)" if start else title, ("", *(names[j] for j in columns)), rows)
+def _below_diagonal(title: str, names: Sequence[str], matrix: Sequence[Sequence[float | None]]) -> Iterator[Section]:
+    return panels(title, names[1:], names[:-1], lambda i, j: matrix[i + 1][j], is_triangle=True)
 
 
 def statistic_sections(record: Record) -> Iterator[Section]:
@@ -33,6 +23,6 @@ def statistic_sections(record: Record) -> Iterator[Section]:
     for each in record["correlations"]:
         names = each["variables"]
         if not has_model or len(names) <= _MOST_BESIDE_A_MODEL:
-            yield from triangle_sections(titled(kind, each["group"]), names, each["matrix"])
+            yield from _below_diagonal(titled(kind, each["group"]), names, each["matrix"])
         if not has_model and any(error is not None for row in each["se"] for error in row):
-            yield from triangle_sections(titled("Their standard errors", each["group"]), names, each["se"])
+            yield from _below_diagonal(titled("Their standard errors", each["group"]), names, each["se"])

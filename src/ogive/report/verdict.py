@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
+from ogive.ir.conventions import CLOSE_CFI, CLOSE_RMSEA, CLOSE_SRMR
 from ogive.report.section import Record
-
-_CLOSE_RMSEA, _CLOSE_CFI, _CLOSE_SRMR = 0.06, 0.95, 0.08
 
 
 class Verdict(NamedTuple):
@@ -33,7 +32,7 @@ def indices(fit: Record) -> dict[str, float]:
 
 
 def _misses(name: str, value: float) -> bool:
-    return value < _CLOSE_CFI if "CFI" in name else value > (_CLOSE_RMSEA if "RMSEA" in name else _CLOSE_SRMR)
+    return value < CLOSE_CFI if "CFI" in name else value > (CLOSE_RMSEA if "RMSEA" in name else CLOSE_SRMR)
 
 
 def _of_fit(fit: Record) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ogive.errors import OgiveError, did_you_mean, listing
+from ogive.ir.conventions import SALIENT
 from ogive.report.figures import canvas, charts, curves, diagram, grids, pictures
 from ogive.result.people import curves_of
 from ogive.result.record import plain
@@ -17,7 +18,7 @@ def curve_rows(record: dict[str, Any], group: str | None = None) -> list[dict[st
     found = curves_of(record, curves.THETA, group)
     if "exploration" in record:
         rows = (row for row in plain(record["parameters"]) if row["kind"] == "loading")
-        salient = {(row["from"], row["to"]) for row in rows if abs(row["standardized"] or 0) >= canvas.SALIENT}
+        salient = {(row["from"], row["to"]) for row in rows if abs(row["standardized"] or 0) >= SALIENT}
         found = [
             curve if (curve.factor, curve.item.name) in salient else curve._replace(chances=curve.chances[:0])
             for curve in found

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from ogive.report.contents import sections
 from ogive.stages.rows import Rows
 from ogive.version import FORMAT
 
-_DAMAGE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+_NAME_A_RESULT = "Name a file that `ogive run --json` or `result.save` wrote."
 _ALWAYS_THERE = {
     "title",
     "spec",
@@ -65,32 +67,39 @@ def json_text(records: list[dict[str, Any]]) -> str:
     return f"{text(records[0])}\n" if len(records) == 1 else "[" + ",\n".join(map(text, records)) + "]\n"
 
 
-def _checked(record: Any, path: Path) -> dict[str, Any]:
-    remedy = "Name a file that `ogive run --json` or `result.save` wrote."
+@contextmanager
+def refusing_damage(path: Path, part: str) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError):
+        raise DataError(f"{path} is damaged: {part} cannot be read.", _NAME_A_RESULT) from None
+
+
+def checked_record(record: Any, path: Path) -> dict[str, Any]:
     if isinstance(record, dict) and "study" in record:
         raise DataError(f"{path} holds a whole study.", "Save one model: ogive.load(path).results[NAME].save(FILE)")
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
-        raise DataError(f"{path} is not a saved Ogive result.", remedy)
+        raise DataError(f"{path} is not a saved Ogive result.", _NAME_A_RESULT)
     if record["format"] > FORMAT:
-        raise DataError(
-            f"{path} was saved in format {record['format']}, by a later Ogive.", "Upgrade Ogive to open it."
-        )
+        cause = f"{path} was saved in format {record['format']}, by a later Ogive."
+        raise DataError(cause, "Upgrade Ogive to open it.")
     if absent := sorted(_ALWAYS_THERE - record.keys()):
-        raise DataError(f"{path} is damaged: it has no `{absent[0]}`.", remedy)
-    try:
+        raise DataError(f"{path} is damaged: it has no `{absent[0]}`.", _NAME_A_RESULT)
+    with refusing_damage(path, "its `analysis`"):
         analysis = analysis_from_plain(record["analysis"])
-    except _DAMAGE:
-        raise DataError(f"{path} is damaged: its `analysis` cannot be read.", remedy) from None
-    try:
+    with refusing_damage(path, "its tables"):
         list(sections(record))  # Better to refuse it now than to fail in the middle of a report.
-    except _DAMAGE:
-        raise DataError(f"{path} is damaged: its tables cannot be read.", remedy) from None
     return record | {"analysis": analysis}
 
 
-def read_records(path: Path) -> list[dict[str, Any]]:
+def read_saved(path: Path) -> list[Any]:
+    """The objects in the file, not yet checked."""
     try:
         content = json.loads(read_text(path, limits.MATRIX_BYTES))
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not JSON: {error}.", "Name a result that Ogive saved, and saved whole.") from None
-    return [_checked(record, path) for record in (content if isinstance(content, list) and content else [content])]
+    return content if isinstance(content, list) and content else [content]
+
+
+def read_last_record(path: Path) -> dict[str, Any]:
+    return checked_record(read_saved(path)[-1], path)

@@ -26,7 +26,7 @@ def matrix_frame(matrices: dict[str | None, Any], names: Sequence[str]) -> pd.Da
     return pd.concat(frames, keys=list(matrices), names=["group", None]) if len(frames) > 1 else frames[0]
 
 
-class Summary(str):
+class Printed(str):
     """Text that shows as itself at a prompt."""
 
     __slots__ = ()
@@ -229,7 +229,7 @@ class Result:
         from ogive.report.methods import methods
 
         paragraph, references = methods(self._reported())
-        return Summary("\n\n".join([paragraph, *references]))
+        return Printed("\n\n".join([paragraph, *references]))
 
     def write(self, *, html: str | PathLike[str] | None = None, out: str | PathLike[str] | None = None) -> None:
         """Write the page, the folder of tables and figures, or both, as `--html` and `--out` do."""
@@ -243,10 +243,10 @@ class Result:
         """The report that the command prints."""
         from ogive.report.terminal import terminal_report
 
-        return Summary(terminal_report(self._reported()))
+        return Printed(terminal_report(self._reported()))
 
     def _repr_html_(self) -> str:
-        from ogive.report.notebook import notebook_report
+        from ogive.report.markup import notebook_report
 
         return notebook_report(self._reported())
 

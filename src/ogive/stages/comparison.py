@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Floats, Ints
 from ogive.errors import SpecError
+from ogive.ir.analysis import DIAGONAL_ESTIMATORS
 from ogive.ir.layout import Layout
 from ogive.numerics.losses import LeastSquares
 from ogive.numerics.moments import MomentModel, Moments
@@ -23,15 +24,10 @@ _REPRODUCED = 1e-11
 
 
 def _places(wanted: Layout, own: Layout, groups: int) -> Ints:
-    """Where `own` has each of the statistics of `wanted`."""
-
-    def unordered(layout: Layout) -> list[frozenset[str]]:
-        return [frozenset(label.split(" <-> ")) for label in layout.labels()]
-
-    places = {label: place for place, label in enumerate(unordered(own))}
-    if own.size != wanted.size or places.keys() != set(unordered(wanted)):
+    """Where `own` has each of the statistics of `wanted`, through all the groups."""
+    within = own.places_of(wanted)
+    if own.size != wanted.size or -1 in within:
         raise SpecError("The two models are about different statistics.", "Give them the same items and covariates.")
-    within = np.array([places[label] for label in unordered(wanted)])
     return np.asarray(np.add.outer(own.size * np.arange(groups), within).ravel())
 
 
@@ -78,7 +74,7 @@ def compare_models(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[
         why = "they have the same degrees of freedom" if df == 0 else "the larger one cannot reproduce the smaller"
         raise SpecError(f"The two models are not nested: {why}.", "Compare their fit indices instead.")
     meat = None if many["meat"] is None else np.array(many["meat"], float)
-    is_shifted = first["estimator"] in ("dwls", "uls", "principal")
+    is_shifted = first["estimator"] in DIAGONAL_ESTIMATORS
     larger = General(
         Sparse.from_dense(_jacobian(general, many)), np.array(many["information"], float), meat, is_shifted
     )

@@ -5,35 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from ogive.arrays import Floats
-from ogive.data.coding import Cases, Coded
+from ogive.data.coding import Coded
+from ogive.data.frequencies import answered_together
 from ogive.data.job import Job
 from ogive.errors import Notice
-from ogive.ir.layout import Layout
 from ogive.numerics import linear
 from ogive.stages.estimates import Fit
 from ogive.stages.rows import Rows
 from ogive.stages.sample import Sample
 from ogive.stages.sampling import Sampling
-from ogive.threads import spans
 from ogive.version import FORMAT, __version__
 
 _FEW_CLUSTERS = 20
-
-
-def _together(cases: Cases, rows: slice) -> Floats:
-    """How many people in these rows answered both of each pair."""
-    is_coded = cases.codes[:, rows] < cases.categories.astype(np.uint8)[:, None]
-    answered = np.concatenate([is_coded, ~np.isnan(cases.numbers[:, rows])]).astype(np.float32)
-    counted = answered if cases.frequencies is None else answered * cases.frequencies[rows].astype(np.float32)
-    return np.asarray(counted @ answered.T, float)
 
 
 def _coverage(source: Coded) -> dict[str, Any]:
     """The share of answers that are there, and the smallest share of a group that answered both of a pair."""
     answers, least = 0.0, 1.0
     for cases in source.groups:
-        together = np.sum([_together(cases, rows) for rows in spans(cases.codes.shape[1], 200_000)], axis=0)
+        together = answered_together(cases)
         answers, least = answers + float(together.diagonal().mean()), min(least, float(together.min()) / cases.size)
     return {"answered": answers / sum(cases.size for cases in source.groups), "least_pair_coverage": least}
 
@@ -82,15 +72,6 @@ def describe_job(job: Job) -> dict[str, Any]:
     }
 
 
-def location_labels(layout: Layout) -> list[str]:
-    described = zip(layout.names, layout.is_ordinal, layout.location_counts, strict=True)
-    return [
-        f"threshold({name}, {k + 1})" if ordinal else f"mean({name})"
-        for name, ordinal, count in described
-        for k in range(count)
-    ]
-
-
 def describe_sample(sample: Sample, sampling: Sampling | None = None) -> dict[str, Any]:
     """The correlations, and the thresholds and means. Standard errors are for pairs of ordinal items."""
     layout, tables, locations = sample.layout, [], []
@@ -98,7 +79,7 @@ def describe_sample(sample: Sample, sampling: Sampling | None = None) -> dict[st
     if sampling:
         is_known = sample.observed if sampling.guessed is None else sample.observed & ~sampling.guessed
         variances = np.where(is_known, sampling.acov.diagonal, np.nan)
-    labels = location_labels(layout)
+    labels = layout.location_labels()
     for number, (label, group) in enumerate(zip(sample.labels, sample.groups, strict=True)):
         errors = np.sqrt(variances[sample.rows(number)])
         matrix, deviations = linear.standardised(layout.matrix(group.known))

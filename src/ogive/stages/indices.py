@@ -1,58 +1,17 @@
-"""The test and the fit indices, as the result reports them."""
+"""The test and the fit indices of a model fitted to moments, with the robust ones."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chndtr, chndtrinc
 
 from ogive.numerics import linear
 from ogive.numerics.losses import CompleteCases, Likelihood
 from ogive.numerics.weights import BlockWeight, NormalBlock
 from ogive.stages.chisquare import ChiSquare
+from ogive.stages.figures import FIT_KEYS, cfi, figures_of_test, likelihood_figures, rmsea
 from ogive.stages.fitted import Fitted
 from ogive.stages.residuals import correlation_residuals
-
-FIT_KEYS = (
-    *("chi_square", "df", "p", "chi_square_unscaled", "rmsea", "rmsea_lower", "rmsea_upper", "cfi", "tli", "srmr"),
-    *("rmsea_robust", "cfi_robust", "log_likelihood", "aic", "bic"),
-)
-# Past this, the noncentral chi-square is as good as normal, and its own inverse is slow.
-_NEARLY_NORMAL = 1e6
-
-
-def _noncentrality(statistic: float, df: float, below: float) -> float:
-    """The noncentrality at which this share of the distribution lies below the statistic."""
-    if statistic > _NEARLY_NORMAL:
-        return statistic - df - math.copysign(1.6448536, below - 0.5) * math.sqrt(4 * statistic - 2 * df)
-    return float(chndtrinc(statistic, df, below)) if chndtr(statistic, df, 0.0) > below else 0.0
-
-
-def _rmsea(excess: float, df: float, cases: float) -> float:
-    """`cases` is the mean of the groups' multipliers (Steiger 1998)."""
-    return math.sqrt(max(excess, 0) / (df * cases)) if df else 0.0
-
-
-def _rmsea_figures(test: ChiSquare, cases: float) -> dict[str, float]:
-    """With its 90% interval."""
-    statistic, df = (test.statistic, test.df) if test.is_shifted else (test.unscaled, test.mean)
-    if math.isnan(test.statistic):
-        return {}
-    lower, upper = (_noncentrality(statistic, df, below) if df else 0.0 for below in (0.95, 0.05))
-    excesses = {"rmsea": statistic - df, "rmsea_lower": lower, "rmsea_upper": upper}
-    return {name: _rmsea(excess, df, cases) for name, excess in excesses.items()}
-
-
-def _cfi(excess: float, baseline_excess: float) -> float:
-    if math.isnan(excess + baseline_excess):
-        return math.nan
-    return 1 - excess / max(baseline_excess, excess) if excess > 1e-6 else 1.0
-
-
-def _tli(test: ChiSquare, baseline: ChiSquare) -> float:
-    if not test.df or not baseline.df or baseline.statistic == baseline.df:
-        return 1.0 if test.statistic < 1e-6 else math.nan
-    return 1 - (test.statistic / test.df - 1) / (baseline.statistic / baseline.df - 1)
 
 
 class _Excesses(NamedTuple):
@@ -110,26 +69,8 @@ def _srmr(fitted: Fitted) -> float:
     return float(np.dot(roots, [group.size for group in sample.groups]) / sample.size)
 
 
-def likelihood_figures(log_likelihood: float, parameters: int, cases: int) -> dict[str, float]:
-    deviance = -2 * log_likelihood
-    return {
-        "log_likelihood": log_likelihood,
-        "aic": deviance + 2 * parameters,
-        "bic": deviance + math.log(cases) * parameters,
-    }
-
-
-def test_figures(test: ChiSquare, baseline: ChiSquare, cases: float) -> dict[str, Any]:
-    return (
-        {"chi_square": test.statistic, "df": test.df, "p": test.p, "chi_square_unscaled": test.unscaled}
-        | _rmsea_figures(test, cases)
-        | {"cfi": _cfi(test.statistic - test.df, baseline.statistic - baseline.df), "tli": _tli(test, baseline)}
-        | {"baseline_chi_square": baseline.statistic, "baseline_df": baseline.df}
-    )
-
-
 def model_figures(baseline: ChiSquare, fitted: Fitted) -> dict[str, Any]:
-    return test_figures(fitted.test, baseline, fitted.objective.sample.mean_multiplier) | {"srmr": _srmr(fitted)}
+    return figures_of_test(fitted.test, baseline, fitted.objective.sample.mean_multiplier) | {"srmr": _srmr(fitted)}
 
 
 def _likelihood(fitted: Fitted) -> dict[str, float]:
@@ -153,8 +94,8 @@ def fit_indices(fitted: Fitted, baseline: ChiSquare) -> dict[str, Any]:
     robust = _robust_excesses(fitted, baseline)
     if not math.isnan(robust.model):
         cases = sample.mean_multiplier if isinstance(loss, Likelihood) else sample.size / len(sample.groups)
-        figures["rmsea_robust"] = _rmsea(robust.model, fitted.df, cases)
-        figures["cfi_robust"] = _cfi(robust.model, robust.baseline)
+        figures["rmsea_robust"] = rmsea(robust.model, fitted.df, cases)
+        figures["cfi_robust"] = cfi(robust.model, robust.baseline)
     if isinstance(loss, Likelihood):
         figures |= _likelihood(fitted)
     figures["no_robust_reason"] = robust.reason

@@ -4,7 +4,6 @@ With loading c, threshold r and residual standard deviation q, the slope is c / 
 each factor as standardised in the reference group, so nothing depends on how the model was identified.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -13,14 +12,12 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.data.job import Job
+from ogive.ir.conventions import LOGISTIC_DEVIATION, LOGISTIC_FACTOR
 from ogive.ir.model import Key
 from ogive.numerics.dual import Dual
 from ogive.numerics.solution import GroupSolution
 from ogive.stages.estimates import Estimates
 from ogive.stages.rows import Rows
-
-LOGISTIC_FACTOR = 1.702
-_LOGISTIC_DEVIATION = math.pi / math.sqrt(3)
 
 
 def _origins(group: GroupSolution, means: Dual, paths: dict[str, list[Key]], number: int) -> Dual:
@@ -65,7 +62,7 @@ def _graded_rows(estimates: Estimates, number: int, links: dict[str, str]) -> Ro
     if not measured:
         return None
     place = {item: k for k, item in enumerate(measured)}
-    units = np.array([_LOGISTIC_DEVIATION if links[item] == "logit" else 1.0 for item in measured])
+    units = np.array([LOGISTIC_DEVIATION if links[item] == "logit" else 1.0 for item in measured])
     precisions = group.residual_variances[[at[item] for item in measured]] ** -0.5 * units
     sloped = [key for item in measured for key in paths[item]]
     deviations = Dual.stack([reference.deviations, Dual.constant([1.0])])

@@ -9,12 +9,11 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.data.job import Job
 from ogive.ir.analysis import Preference
+from ogive.ir.conventions import Z_95
 from ogive.ir.layout import Layout
 from ogive.ir.model import Key, Model
 from ogive.stages.estimates import Estimates
 from ogive.stages.rows import Rows
-
-_Z_95 = 1.959963984540054
 
 
 def _utility_moments(preference: Preference, layout: Layout, statistics: Floats, error: float) -> tuple[Floats, Floats]:
@@ -91,7 +90,7 @@ def stimulus_table(job: Job, estimates: Estimates) -> dict[str, Any]:
         values = group.means[stimuli] - group.means[stimuli[-1:] * len(stimuli)]
         errors = values.standard_errors(estimates.covariance)
         coordinates = group.moments.paths[stimuli][:, dimensions] / (2 if preference.model == "ideal" else 1)
-        limits = {"lower": values.values - _Z_95 * errors, "upper": values.values + _Z_95 * errors}
+        limits = {"lower": values.values - Z_95 * errors, "upper": values.values + Z_95 * errors}
         parts.append(
             Rows(
                 name=preference.stimuli,

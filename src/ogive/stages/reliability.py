@@ -14,6 +14,7 @@ from scipy.special import expit, logit, ndtr
 
 from ogive.arrays import Floats, Ints
 from ogive.errors import Notice
+from ogive.ir.conventions import Z_95
 from ogive.ir.layout import Layout
 from ogive.ir.model import Model
 from ogive.kernels.bivariate import excess
@@ -23,7 +24,6 @@ from ogive.numerics.sparse import Sparse
 from ogive.stages.fitted import Fitted
 from ogive.stages.rows import Rows
 
-_Z_95 = 1.959963984540054
 _ALMOST_1 = 1 - 1e-12
 
 
@@ -177,7 +177,7 @@ def reliability_table(fitted: Fitted) -> dict[str, Any]:
         return {}
     values = np.array([each.value for each in omegas])
     errors = np.where(np.isnan(values), np.nan, _standard_errors(fitted, omegas))
-    margins = _Z_95 * errors / (values * (1 - values))
+    margins = Z_95 * errors / (values * (1 - values))
     table = Rows(
         name=[each.composite.name for each in omegas],
         group=[model.groups[each.group] for each in omegas],

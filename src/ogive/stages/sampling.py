@@ -76,7 +76,7 @@ def _normal_theory(layout: Layout, statistics: Floats) -> Floats:
 
 
 def _of_summary(layout: Layout, given: GroupSummary, statistics: Floats) -> DenseAcov:
-    """Continuous variables are taken as normal where nothing else is given. Other gaps get a unit weight."""
+    """Continuous variables are normal where nothing else is given. As in LISREL, other gaps get a unit weight."""
     is_continuous = not any(layout.is_ordinal)
     matrix = _normal_theory(layout, statistics) if given.acov is None and is_continuous else np.eye(layout.size)
     if is_continuous and layout.locations.stop:
@@ -96,7 +96,7 @@ def asymptotic_covariance(job: Job, sample: Sample) -> Sampling:
         ]
         guessed = None if analysis.is_continuous else ~np.concatenate([given.covered for given in source.groups])
         return Sampling(groups, independent(groups), guessed)
-    is_whole = analysis.options.estimator == "wls" or any(output.statistic == "acov" for output in analysis.outputs)
+    is_whole = analysis.needs_whole_acov
     groups = parts = [_of_cases(own, cases, is_whole) for own, cases in zip(sample.groups, source.groups, strict=True)]
     if analysis.options.errors == "none" and not is_whole and not analysis.design.cluster:
         return Sampling(groups, independent(groups))  # Only the diagonal is wanted, for weights.

@@ -11,9 +11,10 @@ from ogive.ir import limits
 from ogive.ir.analysis import Output
 from ogive.numerics import linear
 from ogive.stages.fitted import Fitted
-from ogive.stages.lisrel_files import Underlying, fortran_text
+from ogive.stages.lisrel.files import fortran_text
 from ogive.stages.sample import Sample
 from ogive.stages.sampling import Sampling
+from ogive.stages.underlying import Underlying
 
 
 def _in_metrics(statistic: str, moments: Underlying) -> str:

@@ -18,7 +18,7 @@ from ogive.stages.search import inverse_information
 REDUNDANT = 1e-7
 
 
-class Scores(NamedTuple):
+class Probes(NamedTuple):
     """Each probe is in the units in which its information, before anything is taken out, is 1."""
 
     scores: Floats
@@ -38,14 +38,14 @@ class Scores(NamedTuple):
         statistic = scores @ np.linalg.pinv(variance, hermitian=True) @ scores if len(scores) else 0.0
         return float(statistic), len(scores), basis @ scores * self.units[chosen]
 
-    def given(self, freed: Ints) -> "Scores":
+    def given(self, freed: Ints) -> "Probes":
         """As they would be once these were free."""
         basis, rest = self._basis(freed), np.eye(len(self.scores))
         rest[:, freed] -= self.information[:, freed] @ basis @ basis.T
-        return Scores(rest @ self.scores, rest @ self.information, rest @ self.variance @ rest.T, self.units)
+        return Probes(rest @ self.scores, rest @ self.information, rest @ self.variance @ rest.T, self.units)
 
 
-def probe(fitted: Fit, keys: Sequence[Key]) -> Scores:
+def probe(fitted: Fit, keys: Sequence[Key]) -> Probes:
     (pull, whole, spread, held), free = fitted.extended(keys), fitted.model.free_count
     bread = inverse_information(whole[:free, :free], held)
     bread = np.linalg.pinv(whole[:free, :free], hermitian=True) if bread is None else bread
@@ -59,7 +59,7 @@ def probe(fitted: Fit, keys: Sequence[Key]) -> Scores:
 
     information = remainder(whole)
     variance = information if spread is None else remainder(spread)
-    return Scores((pull[free:] - pull[:free] @ imitation) * units, information, variance, units)
+    return Probes((pull[free:] - pull[:free] @ imitation) * units, information, variance, units)
 
 
 def standardising_factors(fitted: Fit, keys: Sequence[Key]) -> Floats:

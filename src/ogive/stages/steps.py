@@ -20,7 +20,7 @@ from ogive.stages.scoretests import probe, standardising_factors
 ALPHA = 0.05
 
 
-class Step(NamedTuple):
+class TestedLevel(NamedTuple):
     """A level with its fit and its test against the last level before it, or with the reason why it has none."""
 
     name: str
@@ -33,12 +33,12 @@ class Step(NamedTuple):
         return self.difference is not None and self.difference.p >= ALPHA
 
 
-def fit_levels(job: Job, fit: Callable[[Model], Fit]) -> list[Step]:
-    steps: list[Step] = []
+def fit_levels(job: Job, fit: Callable[[Model], Fit]) -> list[TestedLevel]:
+    steps: list[TestedLevel] = []
     before: Fit | None = None
     for name, model, reason in job.analysis.levels:
         if model is None:
-            steps.append(Step(name, reason=reason))
+            steps.append(TestedLevel(name, reason=reason))
             continue
         try:
             with doing(f"fitting the level `{name}`"):
@@ -46,20 +46,20 @@ def fit_levels(job: Job, fit: Callable[[Model], Fit]) -> list[Step]:
         except FitError as error:
             if before is None:
                 raise
-            steps.append(Step(name, reason=error.problems[0].cause))
+            steps.append(TestedLevel(name, reason=error.problems[0].cause))
             continue
         if before and not (before.has_inference and fitted.has_inference):
-            steps.append(Step(name, fitted, reason="it, or the level before it, did not converge"))
+            steps.append(TestedLevel(name, fitted, reason="it, or the level before it, did not converge"))
         elif before:
             gap = fitted.value - before.value, before.model.free_count - fitted.model.free_count
-            steps.append(Step(name, fitted, difference_test(*gap, fitted.moments.jacobian, before.as_general)))
+            steps.append(TestedLevel(name, fitted, difference_test(*gap, fitted.moments.jacobian, before.as_general)))
         else:
-            steps.append(Step(name, fitted))
+            steps.append(TestedLevel(name, fitted))
         before = fitted
     return steps
 
 
-def highest_level(steps: list[Step]) -> Fit:
+def highest_level(steps: list[TestedLevel]) -> Fit:
     """The last level before one fails."""
     chosen = steps[0].fitted
     for step in (step for step in steps[1:] if step.fitted):
@@ -105,7 +105,7 @@ def _items_responsible(fitted: Fit, level: str) -> list[dict[str, Any]]:
     return found
 
 
-def _row(step: Step, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
+def _row(step: TestedLevel, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
     row: dict[str, Any] = {"name": step.name, **figures(step.fitted)} if step.fitted else {"name": step.name}
     row |= {"difference": None, "holds": None, "reason": step.reason or None, "items": [], "except": None}
     if step.fitted and (test := step.difference):
@@ -118,7 +118,7 @@ def _row(step: Step, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]
     return row
 
 
-def step_table(steps: list[Step], shown: Fit, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
+def step_table(steps: list[TestedLevel], shown: Fit, figures: Callable[[Fit], dict[str, Any]]) -> dict[str, Any]:
     notices = [
         Notice(code, f"At the level `{step.name}`: {message}")
         for step in steps

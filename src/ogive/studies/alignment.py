@@ -68,10 +68,5 @@ class Alignment:
 
 
 def _moved(estimates: Estimates, free: Floats, covariance: Floats | None) -> Estimates:
-    groups = estimates.solution.groups
-    solution = Solution(
-        estimates.solution.moments.engine.at(free),
-        [group.covariate_means for group in groups],
-        [group.covariate_covariances for group in groups],
-    )
+    solution = estimates.solution.at(estimates.solution.moments.engine.at(free))
     return estimates._replace(solution=solution, free=free, covariance=covariance)

@@ -27,7 +27,7 @@ _FEWEST_USABLE = 10
 _SHOWN_REASONS = 5
 
 
-def tally(failures: Sequence[str]) -> list[dict[str, Any]]:
+def commonest_failures(failures: Sequence[str]) -> list[dict[str, Any]]:
     """The commonest reasons for failing, and the rest as one."""
     counts = Counter(filter(None, failures)).most_common()
     others = [("Other reasons.", sum(count for _, count in counts[_SHOWN_REASONS:]))] * (len(counts) > _SHOWN_REASONS)
@@ -158,7 +158,7 @@ def with_bootstrap(job: Job, record: dict[str, Any], reference: Estimates, sched
     check_kept(count * experiment.width)
     ledger = Ledger(ledger_path(job), count, experiment.width)
     run_replicates([experiment], [ledger], scheduler)
-    figures, reasons = ledger.figures[[not failure for failure in ledger.failures]], tally(ledger.failures)
+    figures, reasons = ledger.figures[[not failure for failure in ledger.failures]], commonest_failures(ledger.failures)
     described = {"replicates": count, "seed": experiment.seed, "level": LEVEL, "failed": count - len(figures)}
     described |= {"improper": int(figures[:, 0].sum())}
     notices = list(ledger.notices)

@@ -13,12 +13,13 @@ import pandas as pd
 
 from ogive.arrays import Floats, Ints
 from ogive.errors import SpecError, listing
+from ogive.ir import limits
 from ogive.ir.analysis import Analysis, Variable
+from ogive.ir.conventions import LOGISTIC_DEVIATION
 from ogive.ir.model import in_group
 from ogive.ir.names import written
 from ogive.numerics import linear
 from ogive.numerics.solution import GroupSolution
-from ogive.studies import limits
 from ogive.studies.population import Population
 from ogive.threads import spans
 
@@ -26,7 +27,6 @@ Columns: TypeAlias = dict[str, Any]
 
 _CHUNK_ANSWERS = 2_000_000
 _ROUNDING = 1e-9
-_LOGISTIC_DEVIATION = math.pi / math.sqrt(3)
 
 
 def _root(covariances: Floats) -> Floats:
@@ -91,7 +91,7 @@ class _Group:
         self.logistic = [k for k, item in enumerate(owners) if item.type == "ordinal" and item.link == "logit"]
         self.gumbel = [k for k, item in enumerate(owners) if item.type == "nominal"]
         apart = self.logistic + self.gumbel
-        self.noises = moments.effects[own, apart] * np.sqrt(residuals[apart, apart]) / _LOGISTIC_DEVIATION
+        self.noises = moments.effects[own, apart] * np.sqrt(residuals[apart, apart]) / LOGISTIC_DEVIATION
         self.noises[:, len(self.logistic) :] = moments.effects[own, self.gumbel]
         residuals[apart, apart] = 0
         if residuals[apart].any():

@@ -84,3 +84,13 @@ def data_sets(study: Study, data: Any) -> list[tuple[str | None, Any]]:
 def study_inputs(study: Study) -> list[Path]:
     entries = [*study.data, *study.models, *(study.simulation.populations if study.simulation else ())]
     return [study.path, *(entry.path for entry in entries if entry.path)]
+
+
+def label_of(member: Member, **others: Any) -> dict[str, Any]:
+    return others | {"model": member.model.name, "estimator": member.estimator and member.estimator.name}
+
+
+def failure_of(error: OgiveError | MemoryError) -> dict[str, Any]:
+    if isinstance(error, MemoryError):
+        error = OgiveError("There is not enough memory for this analysis.", "Analyse fewer items or rows.")
+    return {"error": str(error), "status": error.status}

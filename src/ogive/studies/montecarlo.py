@@ -20,7 +20,7 @@ from ogive.ir.serial import to_plain
 from ogive.planner.runner import run_step, value_of
 from ogive.stages.diagnosis import improper
 from ogive.stages.fitted import Fitted
-from ogive.studies.bootstrap import tally
+from ogive.studies.bootstrap import commonest_failures
 from ogive.studies.drawing import Drawer
 from ogive.studies.ledger import Ledger, fingerprint
 from ogive.studies.population import Population
@@ -147,6 +147,6 @@ def summarise(cell: Cell, ledger: Ledger, alpha: float) -> dict[str, Any]:
         "df": _mean("df", tested[:, _DF])["df"],
         **_mean("chi_square", tested[:, _CHI_SQUARE]),
         **_rate("rejection", tested[:, _P] < alpha),
-        "failures": tally(ledger.failures),
+        "failures": commonest_failures(ledger.failures),
         "parameters": parameters,
     }

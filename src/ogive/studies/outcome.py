@@ -1,6 +1,5 @@
 """What running a study gives."""
 
-import json
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,20 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from ogive.errors import DataError, Notice
-from ogive.files import read_text, write_text
-from ogive.ir import limits
-from ogive.ir.serial import analysis_from_plain
+from ogive.errors import FitError, Notice
+from ogive.files import write_text
 from ogive.report.section import Section
 from ogive.report.studies import label_text, study_sections
 from ogive.report.terminal import printable, section_text
-from ogive.result.record import plain
-from ogive.result.result import Result, Summary
+from ogive.result.record import checked_record, json_text, plain, refusing_damage
+from ogive.result.result import Printed, Result
 from ogive.version import FORMAT, __version__
 
-_OPENING = '{\n "study":'
 _CELL_KEYS = ["population", "n", "model", "estimator"]
-_NOT_CONVERGED = 3
 
 
 class StudyResult:
@@ -55,7 +50,7 @@ class StudyResult:
         """The command's exit status: that of a refused analysis before that of one that did not converge."""
         rows = [*self.record["analyses"], *self.record["cells"]]
         statuses = [row["status"] for row in rows if "status" in row]
-        return int(min(statuses + [_NOT_CONVERGED for own in self.results.values() if not own.converged], default=0))
+        return int(min(statuses + [FitError.status for own in self.results.values() if not own.converged], default=0))
 
     @property
     def warnings(self) -> list[Notice]:
@@ -95,10 +90,7 @@ class StudyResult:
         return record
 
     def save(self, path: str | PathLike[str]) -> None:
-        lines = (
-            f" {json.dumps(k)}: {json.dumps(v, ensure_ascii=False, allow_nan=False)}" for k, v in self.to_dict().items()
-        )
-        write_text(Path(path), "{\n" + ",\n".join(lines) + "\n}\n", self.inputs)
+        write_text(Path(path), json_text([self.to_dict()]), self.inputs)
 
     def sections(self) -> list[Section]:
         shown = ("estimator", "n", "converged", "fit", "warnings")
@@ -119,7 +111,7 @@ class StudyResult:
         """The study's own tables, and then each model's report."""
         title = printable(self.record["study"])
         opening = "\n\n".join([f"{title}\n{'=' * min(len(title), 100)}", *map(section_text, self.sections())])
-        return Summary("\n\n\n".join([opening, *(result.summary() for result in self.titled())]))
+        return Printed("\n\n\n".join([opening, *(result.summary() for result in self.titled())]))
 
     def __repr__(self) -> str:
         kind = "cells" if self.record["cells"] else "analyses"
@@ -128,18 +120,10 @@ class StudyResult:
         )
 
 
-def read_saved_study(path: Path) -> StudyResult | None:
-    """None if the file is something else."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            if file.read(len(_OPENING)) != _OPENING:
-                return None
-    except (OSError, ValueError):
-        return None
-    try:
-        record = json.loads(read_text(path, limits.MATRIX_BYTES))
+def saved_study(record: dict[str, Any], path: Path) -> StudyResult:
+    with refusing_damage(path, "its study"):
         for row in (row for row in record["analyses"] if "result" in row):
-            row["result"] = Result(row["result"] | {"analysis": analysis_from_plain(row["result"]["analysis"])})
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
-        raise DataError(f"{path} is a damaged study result.", "Run the study again.") from None
-    return StudyResult(record)
+            row["result"] = Result(checked_record(row["result"], path))
+        study = StudyResult(record)
+        study.sections()
+    return study

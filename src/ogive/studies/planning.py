@@ -43,7 +43,7 @@ def _model_sections(study: Study, data: Path | None, problems: Problems) -> Iter
 
 
 def _cell_sections(study: Study, simulation: Simulation, problems: Problems) -> Iterator[Section]:
-    from ogive.studies.running import study_cells
+    from ogive.studies.simulation import study_cells  # Only here does planning need the numerical code.
 
     rows = []
     for label, cell in study_cells(study, simulation, []):

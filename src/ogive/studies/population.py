@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ogive.arrays import Floats
-from ogive.errors import SpecError, listing
+from ogive.errors import Notice, SpecError, listing
 from ogive.files import read_text
 from ogive.ir import limits
 from ogive.ir.analysis import Analysis
@@ -18,7 +18,7 @@ from ogive.language.nodes import Statement
 from ogive.language.parser import parse
 from ogive.numerics.moments import MomentModel
 from ogive.numerics.solution import Solution
-from ogive.result.record import read_records
+from ogive.result.record import read_last_record
 from ogive.stages.finished import solution_of
 from ogive.studies.blank import bind_for_drawing
 
@@ -32,6 +32,12 @@ class Population(NamedTuple):
     solution: Solution
     sizes: Sequence[int]
     inputs: tuple[Path, ...] = ()
+
+    @property
+    def notices(self) -> list[Notice]:
+        """For whoever is given the drawn data."""
+        message = "The columns are as they were after `recode`, `compute` and `select`. Analyse them without those."
+        return [Notice("already-prepared", message)] if self.analysis.steps else []
 
 
 def _covariate_moments(analysis: Analysis, binary: set[str]) -> tuple[Floats, Floats]:
@@ -104,7 +110,7 @@ def fitted_population(record: Mapping[str, Any]) -> Population:
 def read_population(path: Path) -> Population:
     """A saved result gives its last model."""
     if path.suffix.lower() == ".json":
-        population = fitted_population(read_records(path)[-1])
+        population = fitted_population(read_last_record(path))
     else:
         text = read_text(path, limits.SPEC_BYTES)
         population = stated_population(parse(text, path.name), text, path.parent)

@@ -9,8 +9,7 @@ import yaml
 
 from ogive.errors import Place, Problems, SpecError, did_you_mean, listing
 from ogive.files import read_text
-from ogive.ir import limits as model_limits
-from ogive.studies import limits
+from ogive.ir import limits
 
 _KEYS = ("title", "data", "common", "models", "estimators", "compare", "simulate")
 _SIMULATION_KEYS = ("populations", "cases", "replicates", "seed", "alpha")
@@ -204,7 +203,7 @@ class _Reader:
             alpha = 0.0
         if not 0 < alpha < 1:
             raise SpecError("`alpha` must lie between 0 and 1.", "Write, say: alpha: 0.05", self.place(given["alpha"]))
-        replicates = self.whole(given["replicates"], 2, model_limits.REPLICATES)
+        replicates = self.whole(given["replicates"], 2, limits.REPLICATES)
         seed = self.whole(given["seed"], 0, 2**63 - 1) if "seed" in given else 1
         return Simulation(self.entries(given["populations"]), list(cases.items()), replicates, seed, alpha)
 

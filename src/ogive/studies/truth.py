@@ -65,8 +65,7 @@ def _population_sample(job: Job, population: Population) -> Sample | None:
         or not kinds.issuperset((item.name, item.type, item.link) for item in analysis.items)
     ):
         return None
-    places = {frozenset(label.split(" <-> ")): k for k, label in enumerate(moments.engine.layout.labels())}
-    wanted = [places.get(frozenset(label.split(" <-> ")), -1) for label in job.layout.labels()]
+    wanted = moments.engine.layout.places_of(job.layout)
     order = [moments.engine.layout.covariates.index(name) for name in job.layout.covariates]
     groups = [
         GroupSample(

@@ -17,9 +17,9 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.errors import OgiveError, SpecError
+from ogive.ir import limits
 from ogive.planner.runner import computing
 from ogive.progress import doing
-from ogive.studies import limits
 from ogive.studies.ledger import Batch, Ledger
 from ogive.threads import one_thread, single_threaded_blas, spans, worker_count
 
@@ -77,7 +77,6 @@ def _adopt(experiments: Sequence[Experiment], parent: int) -> None:
     global _adopted
     _adopted = experiments
     gc.freeze()
-    gc.enable()
     os.environ["OGIVE_PROGRESS"] = "0"
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115  It stays open for as long as the process lives.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -152,5 +151,3 @@ def run_replicates(experiments: Sequence[Experiment], ledgers: Sequence[Ledger],
                     return
             ledgers[found[0]].add(found[1])
             done += len(found[1].numbers)
-            if not gc.isenabled():
-                gc.collect(0)  # The command turns collection off, which a long run cannot afford.

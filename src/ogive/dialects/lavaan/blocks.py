@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ogive.dialects.lavaan.formulas import Block, Term
+from ogive.dialects.lavaan.formulas import GroupBlock, Term
 from ogive.errors import SpecError, counted, listing
 
 
@@ -14,7 +14,7 @@ def parameter_of(term: Term) -> tuple[str, ...]:
     return term.operator, term.left.text, term.right.text if term.right.number is None else "1"
 
 
-def _unstated(term: Term, block: Block, factors: set[str], indicators: set[str]) -> dict[str, list[Any]]:
+def _unstated(term: Term, block: GroupBlock, factors: set[str], indicators: set[str]) -> dict[str, list[Any]]:
     """The settings of a parameter that only other blocks name, where lavaan's default for it is plain."""
     left, right = term.left.text, term.right.text
     if term.operator == "~" and term.right.number is not None:
@@ -30,7 +30,7 @@ def _unstated(term: Term, block: Block, factors: set[str], indicators: set[str])
     raise SpecError(f"Another block has {formula}, but this one has not.", "State it, with 0* if it is 0.", block.place)
 
 
-def merged(blocks: Sequence[Block]) -> list[Term]:
+def merged(blocks: Sequence[GroupBlock]) -> list[Term]:
     first: dict[tuple[str, ...], Term] = {}
     stated: list[dict[tuple[str, ...], dict[str, list[Any]]]] = []
     markers: list[dict[str, str]] = []
@@ -57,7 +57,7 @@ def merged(blocks: Sequence[Block]) -> list[Term]:
     return terms
 
 
-def block_order(blocks: Sequence[Block], groups: Sequence[str | None]) -> list[int]:
+def block_order(blocks: Sequence[GroupBlock], groups: Sequence[str | None]) -> list[int]:
     """Each group's block: by name, or in order where the blocks are numbered."""
     labels = [block.label for block in blocks]
     if len(blocks) != len(groups):

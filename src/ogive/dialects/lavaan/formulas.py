@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
-from ogive.dialects.parsing import Phrase, check_length, code, number, unsupported
+from ogive.dialects.parsing import Phrase, check_length, number, unsupported
 from ogive.errors import Place, Problems, SpecError
 from ogive.language.forms import FORMS
 from ogive.language.nodes import Call, Formula, Reference, Statement, Word
@@ -38,7 +38,7 @@ class Equality(NamedTuple):
     place: Place
 
 
-class Block(NamedTuple):
+class GroupBlock(NamedTuple):
     """The formulas that follow `group: label`."""
 
     label: str
@@ -48,7 +48,7 @@ class Block(NamedTuple):
 
 class Syntax(NamedTuple):
     terms: list[Term]
-    blocks: list[Block]
+    blocks: list[GroupBlock]
     equalities: list[Equality]
     statements: list[Statement]
     comments: list[str]
@@ -74,11 +74,11 @@ def _phrases(lines: list[str], file: str, comments: list[str]) -> Iterator[Phras
         while start <= len(line):
             end = _STRETCH.match(line, start).end()  # type: ignore[union-attr]
             place = Place(file, k, line, start + 1, end - start)
-            starts = _OPERATOR.search(_QUOTED.sub("", code(place))) or _BLOCK.match(code(place))
-            if parts and starts and not code(parts[-1]).rstrip().endswith("+"):
+            starts = _OPERATOR.search(_QUOTED.sub("", place.stretch)) or _BLOCK.match(place.stretch)
+            if parts and starts and not parts[-1].stretch.rstrip().endswith("+"):
                 yield Phrase(*parts)
                 parts = []
-            parts += [place] * bool(code(place).strip())
+            parts += [place] * bool(place.stretch.strip())
             start = end + 1 if line[end : end + 1] == ";" else len(line) + 1
         comments += filter(None, [line[end:].strip("#! \t")])
     if parts:
@@ -140,14 +140,18 @@ def read_syntax(text: str, file: str) -> Syntax:
     syntax, problems = Syntax([], [], [], statements, []), Problems()
     for phrase in _phrases(own, file, syntax.comments):
         with problems.gathered():
-            if block := _BLOCK.match(code(place := phrase.parts[0])):
+            if block := _BLOCK.match((place := phrase.parts[0]).stretch):
                 if block[1] != "group":
                     raise unsupported(f"A {block[1]} block", place, "Only blocks of groups are.")
                 if syntax.terms or len(phrase.parts) > 1:
                     raise SpecError("Each formula must stand in a block.", "Put a group: line above it.", place)
-                syntax.blocks.append(Block(block[2].strip("\"'"), place, []))
+                syntax.blocks.append(GroupBlock(block[2].strip("\"'"), place, []))
                 continue
-            rule = "equality" if re.search(r":=|==|>|<(?!~)", " ".join(map(code, phrase.parts))) else "relation"
+            rule = (
+                "equality"
+                if re.search(r":=|==|>|<(?!~)", " ".join(part.stretch for part in phrase.parts))
+                else "relation"
+            )
             tree = phrase.parse("lavaan", rule, "This formula", _USAGE)
             if tree.data == "relation":
                 (syntax.blocks[-1].terms if syntax.blocks else syntax.terms).extend(_terms(tree, phrase))

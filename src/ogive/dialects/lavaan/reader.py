@@ -15,9 +15,8 @@ from ogive.dialects.lavaan.formulas import Syntax, Term, read_syntax
 from ogive.dialects.problem import Problem
 from ogive.dialects.workspace import Workspace
 from ogive.errors import SpecError, counted
-from ogive.ir.names import written_list
+from ogive.ir.names import quoted, written_list
 from ogive.language.compiler import compile_statements
-from ogive.language.data_printer import quoted
 from ogive.language.draft import Setup
 from ogive.language.nodes import Equation, Listing, Reference, Setting, Statement, Word
 from ogive.language.parser import parse

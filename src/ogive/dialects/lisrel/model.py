@@ -6,8 +6,8 @@ from itertools import islice
 from lark import Token, Tree
 
 from ogive.dialects.blocks import BLOCK_OPTIONS, Block
-from ogive.dialects.ledger import Ledger
-from ogive.dialects.parsing import Phrase, code, number
+from ogive.dialects.cells import CellTable
+from ogive.dialects.parsing import Phrase, number
 from ogive.dialects.script import Command, Option, Script
 from ogive.errors import Place, SpecError, listing
 from ogive.ir import limits
@@ -24,7 +24,7 @@ class Matrices:
     """`observed_as` has E where there is no NE, so that eta is y, and K where ksi is x."""
 
     def __init__(self, script: Script) -> None:
-        self.script, self.ledger = script, Ledger()
+        self.script, self.table = script, CellTable()
         self.sizes = dict.fromkeys("YXEKP", 0)
         self.observed_as: set[str] = set()
         self.forms: list[dict[str, str]] = []
@@ -82,16 +82,16 @@ class Matrices:
         self.frees_standard_phi |= matrix.name == "PH" and form == "ST" and bool(free)
         form = self.forms[-1][matrix.name] = form or matrix.form
         for row, column, value in matrix.pattern(form, free, self.sizes):
-            self.ledger.set(matrix.key(row, column, self.group), value is None, value)
+            self.table.set(matrix.key(row, column, self.group), value is None, value)
 
     def start_group(self, command: Command) -> None:
         given = {option.key: option for option in command.options([*_SIZES, *MATRICES, "AP", "FI"])}
         self._read_sizes(given, command.place)
         earlier: dict[str, list[Key]] = {}
-        for key in islice(self.ledger.cells, self._group_start, None):
+        for key in islice(self.table.cells, self._group_start, None):
             if key.group == self.group:
                 earlier.setdefault(matrix_of(key).name, []).append(key)
-        self._group_start = len(self.ledger.cells)
+        self._group_start = len(self.table.cells)
         self.forms.append(dict(self.forms[-1]) if self.forms else {"PA": "FU"})
         for matrix in (matrix for matrix in MATRICES.values() if matrix.name != "PA"):
             form, free, like = self._form(matrix, given.get(matrix.name))
@@ -100,14 +100,14 @@ class Matrices:
             if like in (None, "SS"):
                 self._default(matrix, form, free)
             for key in earlier.get(matrix.name, ()) if like else ():
-                own, cell = key.within(self.group), self.ledger.governing(key)
+                own, cell = key.within(self.group), self.table.governing(key)
                 is_free = cell.free or cell.formula is not None
                 if like == "IN":
-                    self.ledger.inherit(own, key)
+                    self.table.inherit(own, key)
                 elif like == "SS":
-                    self.ledger.cell(own).value = cell.value
+                    self.table.cell(own).value = cell.value
                 else:
-                    self.ledger.set(own, is_free, None if is_free and like == "SP" else cell.value)
+                    self.table.set(own, is_free, None if is_free and like == "SP" else cell.value)
         if not self.group and "PS" not in given and self.sizes["E"] > 1:
             self.script.notes.remarks.append("PS is diagonal, as from LISREL 8 on. For LISREL 7's default, add PS=SY.")
         if "FI" in given:
@@ -146,8 +146,8 @@ class Matrices:
     def _key(self, matrix: Matrix, row: int, column: int, group: int) -> Key:
         key = matrix.key(row, column, group)
         self.has_means |= matrix.kind == "mean"
-        if matrix.name == "PA" and key not in self.ledger.cells:
-            self.ledger.set(key, True)
+        if matrix.name == "PA" and key not in self.table.cells:
+            self.table.set(key, True)
         return key
 
     def _span(self, first: Token, last: Token | None, phrase: Phrase) -> list[Key]:
@@ -174,7 +174,7 @@ class Matrices:
 
     def apply(self, command: Command) -> None:
         name, phrase = command.key, command.rest
-        if name in ("FR", "FI", "EQ") and not any(code(part).strip() for part in phrase.parts):
+        if name in ("FR", "FI", "EQ") and not any(part.stretch.strip() for part in phrase.parts):
             self.script.notes.warn("skipped-line", f"{name} names no elements.", command.place)
         elif name in ("PA", "MA"):
             self._whole_matrix(command)
@@ -184,8 +184,8 @@ class Matrices:
             left, right = phrase.parse("lisrel", "constraint", name, "CO LX(2,1) = 2*LX(1,1)").children
             key = self._span(left, None, phrase)[0]
             formula = phrase.formula(right, lambda token: self._span(token, None, phrase)[0], Operation)
-            self.ledger.set(key, False)
-            self.ledger.cell(key).formula = formula, command.place
+            self.table.set(key, False)
+            self.table.cell(key).formula = formula, command.place
         elif name == "IR":
             self._bound(phrase.parse("lisrel", "interval", name, "IR TD(1,1) >0 <1"), command)
         else:
@@ -194,35 +194,35 @@ class Matrices:
             )
 
     def _set_status(self, keys: list[Key], command: Command) -> None:
-        ledger, notes = self.ledger, self.script.notes
+        table, notes = self.table, self.script.notes
         if command.key == "NF":
             notes.ignored.append("NF")
         elif command.key == "EQ":
             if len(keys) < 2:
                 raise SpecError("EQ needs at least two elements.", "Name another.", command.place)
-            first = ledger.governing(keys[0])
-            if not first.free and not first.formula and any(ledger.governing(key).free for key in keys):
+            first = table.governing(keys[0])
+            if not first.free and not first.formula and any(table.governing(key).free for key in keys):
                 notes.warn("equal-to-fixed", f"{alias(keys[0])} is fixed, so EQ fixes the others too.", command.place)
-            ledger.equate(keys)
+            table.equate(keys)
         for key in keys if command.key in ("FR", "FI") else ():
-            if (cell := ledger.cell(key)).leader and not cell.inherited:
+            if (cell := table.cell(key)).leader and not cell.inherited:
                 notes.warn("equality-undone", f"{command.key} ends the equality of {alias(key)}.", command.place)
-            ledger.set(key, command.key == "FR")
+            table.set(key, command.key == "FR")
 
     def _assign(self, tree: Tree[Token], command: Command) -> None:
         value = number(str(tree.children[0]), command.place)
         if isinstance(tree.children[-1], Tree):
             for key in self._keys(tree, command.rest):
-                self.ledger.assign(key, value)
+                self.table.assign(key, value)
             return
         # ALL leaves the covariances alone, or the start would be singular.
-        for key, cell in self.ledger.cells.items():
+        for key, cell in self.table.cells.items():
             if key.group == self.group and cell.free and (key.kind != "covariance" or key.is_variance):
                 cell.value = value
 
     def _bound(self, tree: Tree[Token], command: Command) -> None:
         for key in self._keys(tree, command.rest):
-            cell = self.ledger.cell(key)
+            cell = self.table.cell(key)
             for relation, value in (limit.children for limit in tree.find_data("limit")):
                 setattr(cell, "lower" if ">" in str(relation) else "upper", number(str(value), command.place))
             if cell.lower is not None and cell.upper is not None and cell.lower >= cell.upper:
@@ -248,15 +248,15 @@ class Matrices:
         elements = next(layout for layout in layouts if len(layout) == len(numbers))
         for (row, column), value in zip(elements, numbers, strict=True):
             key = self._key(matrix, row, column, self.group)
-            if not value and (key not in self.ledger.cells or (matrix.is_symmetric and column > row)):
+            if not value and (key not in self.table.cells or (matrix.is_symmetric and column > row)):
                 continue
             if command.key == "MA":
-                self.ledger.assign(key, value)
+                self.table.assign(key, value)
             elif value % 1 or value < 0:
                 raise SpecError(
                     f"PA has {value:g} for {alias(key)}.", "Write 0 for fixed and 1 for free.", command.place
                 )
             else:
-                self.ledger.set(key, value > 0)
+                self.table.set(key, value > 0)
                 if value > 1:
-                    self.ledger.equate([self._equal_labels.setdefault(value, key), key])
+                    self.table.equate([self._equal_labels.setdefault(value, key), key])

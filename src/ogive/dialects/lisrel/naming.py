@@ -3,7 +3,7 @@
 from ogive.dialects.assembly import Structure
 from ogive.dialects.labels import completed, made_distinct
 from ogive.dialects.lisrel.model import Matrices
-from ogive.dialects.samples import Sample
+from ogive.dialects.samples import GroupInput
 from ogive.errors import SpecError
 from ogive.ir.matrices import MATRICES, alias, matrix_of
 from ogive.ir.model import Key, keys_in
@@ -13,9 +13,9 @@ _MEASUREMENT = {"E": ("LY", "TE", "TY", "TH"), "K": ("LX", "TD", "TX", "TH")}
 
 def _is_plain(matrices: Matrices, kind: str) -> bool:
     """Whether the observed variables are the latent ones, with no loading, error or intercept of their own."""
-    for key in list(matrices.ledger.cells) if kind in matrices.observed_as else ():
+    for key in list(matrices.table.cells) if kind in matrices.observed_as else ():
         if matrix_of(key).name in _MEASUREMENT[kind]:
-            cell = matrices.ledger.governing(key)
+            cell = matrices.table.governing(key)
             if (
                 cell.free
                 or cell.formula
@@ -25,7 +25,7 @@ def _is_plain(matrices: Matrices, kind: str) -> bool:
     return kind in matrices.observed_as
 
 
-def _order(sample: Sample, count: int, remarks: list[str]) -> list[int]:
+def _order(sample: GroupInput, count: int, remarks: list[str]) -> list[int]:
     order = sample.chosen or list(range(sample.width + (sample.wanted == "AM" and sample.given != "AM")))
     if len(order) < count:
         cause = f"NY and NX add up to {count}, but there are {len(order)} variables."
@@ -37,7 +37,7 @@ def _order(sample: Sample, count: int, remarks: list[str]) -> list[int]:
     return order[:count]
 
 
-def structure(matrices: Matrices, samples: list[Sample], latent_labels: dict[str, list[str]]) -> Structure:
+def structure(matrices: Matrices, samples: list[GroupInput], latent_labels: dict[str, list[str]]) -> Structure:
     sizes, notes, first = matrices.sizes, matrices.script.notes, samples[0]
     orders = [_order(sample, sizes["Y"] + sizes["X"], notes.remarks) for sample in samples]
     plain = [kind for kind in "EK" if _is_plain(matrices, kind)]
@@ -63,15 +63,15 @@ def structure(matrices: Matrices, samples: list[Sample], latent_labels: dict[str
     is_regression &= all(sample.raw and sample.wanted == "CM" for sample in samples)
     for group in range(len(samples)) if is_regression and not matrices.has_means else ():
         for k in range(sizes["E"]):
-            matrices.ledger.set(Key("mean", "", f"E{k + 1}", 0, group), True)
+            matrices.table.set(Key("mean", "", f"E{k + 1}", 0, group), True)
     for name in ("PH", "PS", "TE", "TD"):  # Even a variance of 0 tells the report its variable's place.
         for row in range(1, sizes[MATRICES[name].rows] + 1):
-            matrices.ledger.cell(MATRICES[name].key(row, row, 0))
+            matrices.table.cell(MATRICES[name].key(row, row, 0))
     has_means = matrices.has_means or is_regression
     dropped = {name for kind in plain for name in _MEASUREMENT[kind]}
     entries = [
         entry._replace(alias=alias(key))
-        for key, entry in matrices.ledger.parameters(named).items()
+        for key, entry in matrices.table.parameters(named).items()
         if matrix_of(key).name not in dropped and (has_means or key.kind != "mean")
     ]
     if loops := [e for e in entries if e.key.kind == "path" and e.key.source == e.key.target and not e.is_zero]:

@@ -8,11 +8,11 @@ from ogive.dialects.assembly import assemble
 from ogive.dialects.blocks import Block
 from ogive.dialects.lisrel.model import ELEMENT_COMMANDS, Matrices
 from ogive.dialects.lisrel.naming import structure
-from ogive.dialects.parsing import Phrase, code, number, unsupported
+from ogive.dialects.parsing import Phrase, number, unsupported
 from ogive.dialects.prelis.reader import PrelisReader
 from ogive.dialects.problem import Problem
 from ogive.dialects.requests import Requests
-from ogive.dialects.samples import Sample
+from ogive.dialects.samples import GroupInput
 from ogive.dialects.script import Command, Script
 from ogive.dialects.workspace import Workspace
 from ogive.errors import Place, SpecError
@@ -26,7 +26,7 @@ _WORD = re.compile(r"'[^']*'|/|[^\s,/]+")
 class _Reader:
     def __init__(self, script: Script) -> None:
         self.script, self.matrices, self.requests = script, Matrices(script), Requests()
-        self.samples: list[Sample] = []
+        self.samples: list[GroupInput] = []
         self.latent_labels: dict[str, list[str]] = {}
         self.group_count = 1
         self._stated_size, self._raw_file = 0, ""
@@ -46,8 +46,8 @@ class _Reader:
 
     def _start_group(self, command: Command) -> None:
         """A later group keeps the earlier one's settings and labels."""
-        last = self.samples[-1] if self.samples else Sample(command.place)
-        sample = Sample(command.place, last.width, 0 if last.raw else last.size, last.wanted, missing=last.missing)
+        last = self.samples[-1] if self.samples else GroupInput(command.place)
+        sample = GroupInput(command.place, last.width, 0 if last.raw else last.size, last.wanted, missing=last.missing)
         self.samples.append(sample)
         self._data_options(command)
         if not sample.width:
@@ -87,7 +87,7 @@ class _Reader:
 
     def _apply(self, command: Command) -> None:
         script, sample, key = self.script, self.samples[-1], command.key
-        if key in MATRICES and key not in ELEMENT_COMMANDS and re.match(r"[\s(]*\d", code(command.rest.parts[0])):
+        if key in MATRICES and key not in ELEMENT_COMMANDS and re.match(r"[\s(]*\d", command.rest.parts[0].stretch):
             message = "these elements have no command, so LISREL skips them, and so did Ogive."
             script.notes.warn("skipped-line", f"{message} To continue a line, end it with C.", command.place)
         elif key in ELEMENT_COMMANDS:
@@ -125,7 +125,7 @@ class _Reader:
             raise SpecError(f"This group already has its {key} line.", "End each group with OU.", command.place)
         else:
             remedy = "The migration guide lists the commands. Start a comment with !."
-            raise SpecError(f"LISREL has no command {code(command.place)[:40]}.", remedy, command.place)
+            raise SpecError(f"LISREL has no command {command.place.stretch[:40]}.", remedy, command.place)
 
     def _labels(self, command: Command) -> None:
         if command.key != "LA":
@@ -146,12 +146,12 @@ class _Reader:
         sample, words = self.samples[-1], list[tuple[str, Place]]()
         names = labels.completed(sample.labels, sample.width, "VAR") + ["CONST"] * (sample.wanted == "AM")
         with Block.of_labels(self.script, command).opened() as (records, _):
-            while (line := records.peek()) and "=" not in code(line):
+            while (line := records.peek()) and "=" not in line.stretch:
                 is_full = bool(words) and words[-1][0] != "-" and len(labels.positions(words, names)) >= len(names)
-                if is_full and code(line).strip() != "/":
+                if is_full and line.stretch.strip() != "/":
                     break
                 records.take()
-                text, slash, _ = code(line).partition("/")
+                text, slash, _ = line.stretch.partition("/")
                 for match in _WORD.finditer(text):
                     words.append((match[0], line._replace(column=line.column + match.start(), length=len(match[0]))))
                 if slash:

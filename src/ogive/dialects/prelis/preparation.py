@@ -7,8 +7,9 @@ import numpy as np
 
 from ogive.data.columns import tidy
 from ogive.data.coverage import cover
+from ogive.data.declared import MOST_UNDECLARED_CATEGORIES, Declaration
 from ogive.data.job import Job
-from ogive.data.screening import MOST_UNDECLARED_CATEGORIES, Declaration, screen_covariate, screen_items
+from ogive.data.screening import screen_covariate, screen_items
 from ogive.data.table import Table
 from ogive.data.transform import transformed, with_missing
 from ogive.dialects.blocks import Block
@@ -17,7 +18,7 @@ from ogive.dialects.problem import Problem, RawData
 from ogive.dialects.samples import SYSTEM_MISSING
 from ogive.dialects.script import Command, Script
 from ogive.errors import DataError, Place, SpecError, listing
-from ogive.ir.analysis import Analysis, Design, Metric, Options, Output, Step, Variable
+from ogive.ir.analysis import Analysis, Change, Design, Metric, Options, Output, Variable
 from ogive.ir.layout import Layout
 from ogive.ir.names import Value
 
@@ -52,7 +53,7 @@ class Preparation:
     types: dict[str, str] = field(default_factory=dict)
     missing_everywhere: Spans = field(default_factory=list)
     missing: dict[str, Spans] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Change] = field(default_factory=list)
     chosen: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     covariates: list[str] = field(default_factory=list)
@@ -63,7 +64,7 @@ class Preparation:
     def add_missing(self, name: str, values: Spans) -> None:
         """Once a variable has been changed, the codes are about its new values."""
         if any(step.column == name for step in self.steps):
-            self.steps.append(Step("recode", name, rules=tuple((low, high, None) for low, high in values)))
+            self.steps.append(Change("recode", name, rules=tuple((low, high, None) for low, high in values)))
         else:
             self.missing.setdefault(name, []).extend(values)
 

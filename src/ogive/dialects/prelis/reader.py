@@ -8,14 +8,14 @@ from lark import Token, Tree
 
 from ogive.dialects import labels
 from ogive.dialects.blocks import Block
-from ogive.dialects.parsing import Phrase, code, number, unsupported
+from ogive.dialects.parsing import Phrase, number, unsupported
 from ogive.dialects.prelis.preparation import Preparation
 from ogive.dialects.problem import Problem
 from ogive.dialects.script import Command, Script
 from ogive.dialects.workspace import Workspace
 from ogive.errors import Place, SpecError
 from ogive.ir import limits
-from ogive.ir.analysis import Metric, Step
+from ogive.ir.analysis import Change, Metric
 from ogive.ir.model import Expression, Key, Operation
 
 _REFUSED = {
@@ -39,7 +39,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 _SPAN = re.compile(rf"({_NUMBER})(?:(?:-|\s+-\s+)({_NUMBER}))?")
 
 
-def spans(text: str, place: Place) -> list[tuple[float, float]]:
+def value_ranges(text: str, place: Place) -> list[tuple[float, float]]:
     """Values and ranges of values, as in 1-3,9."""
     found = [(number(low, place), number(high or low, place)) for low, high in _SPAN.findall(text)]
     if not found or _SPAN.sub("", text).strip(", \t\n") or any(low > high for low, high in found):
@@ -76,7 +76,7 @@ class PrelisReader:
                 case "NO":
                     self.size = option.whole()
                 case "MI":
-                    plan.missing_everywhere = spans(option.text, option.place)
+                    plan.missing_everywhere = value_ranges(option.text, option.place)
                 case "TR":
                     plan.deletion = "listwise" if option.choice(("LI", "PA")) == "LI" else "pairwise"
                 case "MC":
@@ -131,7 +131,7 @@ class PrelisReader:
             case "SC" | "SD":
                 self._select_cases(command)
             case "SE":
-                has_list = code(command.rest.parts[0]).strip() or not (line := self.script.lines.take())
+                has_list = command.rest.parts[0].stretch.strip() or not (line := self.script.lines.take())
                 plan.chosen = self._listed(
                     command if has_list else command._replace(rest=Phrase(line or command.place))
                 )
@@ -157,7 +157,7 @@ class PrelisReader:
                 raise unsupported(f"{_REFUSED[key]} ({key})", command.place)
             case _:
                 remedy = "The migration guide lists the commands. A LISREL script needs NX= or NY= on its MO line."
-                raise SpecError(f"PRELIS has no command {code(command.place)[:40]} here.", remedy, command.place)
+                raise SpecError(f"PRELIS has no command {command.place.stretch[:40]} here.", remedy, command.place)
 
     def _threshold_source(self, command: Command) -> tuple[list[str], Block]:
         file, *words = command.rest.parse("prelis", "thresholds", "FT", "FT=FILE y1 y2").children
@@ -170,13 +170,15 @@ class PrelisReader:
     def _missing(self, command: Command) -> None:
         """Values come first. Where the variables are given by number too, commas must join the values."""
         first, *more = command.rest.parts
-        text = code(first)
+        text = first.stretch
         head = re.match(r"[\s=]*([-+.,\d\s]*[\d.])[\s,]+(?=[^-+.,\d\s])|[\s=]*((?:[-+.\d]+\s*,\s*)*[-+.\d]*)", text)
         assert head is not None
-        values = spans(head[1] or head[2], command.place)
+        values = value_ranges(head[1] or head[2], command.place)
         rest = first._replace(column=first.column + head.end(), length=first.length - head.end())
         names = (
-            self._listed(command._replace(rest=Phrase(rest, *more))) if code(rest).strip() or more else self.plan.names
+            self._listed(command._replace(rest=Phrase(rest, *more)))
+            if rest.stretch.strip() or more
+            else self.plan.names
         )
         for name in names:
             self.plan.add_missing(name, values)
@@ -186,14 +188,15 @@ class PrelisReader:
         tree = command.rest.parse("prelis", "settings", command.key, usage)
         names = self._variables(tree.children, command)
         given = {
-            key[:2].upper(): spans(text, command.place) for key, text in (s.children for s in tree.find_data("setting"))
+            key[:2].upper(): value_ranges(text, command.place)
+            for key, text in (s.children for s in tree.find_data("setting"))
         }
         if command.key == "RE":
             old, new = given.get("OL", []), given.get("NE", [])
             if not old or len(old) != len(new) or len(given) > 2 or any(low != high for low, high in new):
                 raise SpecError("RE needs one NEW value for each OLD value or range.", f"Write: {usage}", command.place)
             rules = tuple((low, high, value) for (low, high), (value, _) in zip(old, new, strict=True))
-            self.plan.steps += [Step("recode", name, rules=rules) for name in names]
+            self.plan.steps += [Change("recode", name, rules=rules) for name in names]
             return
         if given.keys() - {"AL", "BE", *["GA"] * (command.key == "PO")} or any(len(own) > 1 for own in given.values()):
             raise SpecError(f"{command.key} cannot have these settings.", f"Write: {usage}", command.place)
@@ -204,7 +207,7 @@ class PrelisReader:
             value: Expression = _column(name) if slope == 1 else Operation("*", (slope, _column(name)))
             value = Operation("+", (shift, value)) if shift else value
             value = Operation("log", (value,)) if command.key == "LO" else Operation("^", (value, power))
-            self.plan.steps.append(Step("compute", name, value))
+            self.plan.steps.append(Change("compute", name, value))
 
     def _select_cases(self, command: Command) -> None:
         tree = command.rest.parse("prelis", "selection", command.key, f"{command.key} age > 17 < 65")
@@ -220,7 +223,7 @@ class PrelisReader:
                     test = Operation("=", (Operation("odd", (subject,)), float(value.upper() == "ODD")))
                 else:
                     test = Operation(relation, (subject, number(value, command.place)))
-                self.plan.steps.append(Step("select", expression=test))
+                self.plan.steps.append(Change("select", expression=test))
         self.plan.dropped += names * (command.key == "SD")
 
     def _compute(self, command: Command) -> None:
@@ -237,7 +240,7 @@ class PrelisReader:
         formula, name = phrase.formula(tree, column, Operation), label.strip("'")
         name = next((known for known in plan.names if known.casefold() == name.casefold()), name)
         plan.names += [name] * (name not in plan.names)
-        plan.steps.append(Step("compute", name, formula))
+        plan.steps.append(Change("compute", name, formula))
         plan.is_in_use = True
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from lark import Token, Tree
 
 from ogive.dialects.assembly import Structure
+from ogive.dialects.cells import CellTable
 from ogive.dialects.labels import position
-from ogive.dialects.ledger import Ledger
-from ogive.dialects.parsing import Phrase, code, number, unsupported
+from ogive.dialects.parsing import Phrase, number, unsupported
 from ogive.errors import Place, SpecError, did_you_mean
 from ogive.ir.matrices import coded_alias
 from ogive.ir.model import Key, covariance_key
@@ -26,11 +26,11 @@ class Relations:
     def __init__(self, observed: list[str], latent: list[str], lines: list[list[Place]]) -> None:
         self.observed, self.latent, self.names = observed, latent, observed + latent
         self.positions = {name: k for k, name in enumerate(self.names)}
-        self.ledger, self.group = Ledger(), 0
+        self.table, self.group = CellTable(), 0
         self._stated: set[Key] = set()
         for self.group, own in enumerate(lines):
-            for key in [key for key in self.ledger.cells if key.group == self.group - 1]:
-                self.ledger.inherit(key.within(self.group), key)
+            for key in [key for key in self.table.cells if key.group == self.group - 1]:
+                self.table.inherit(key.within(self.group), key)
             for phrase in self._phrases(own):
                 self._read(phrase)
         self.groups = len(lines)
@@ -39,7 +39,7 @@ class Relations:
         """A line goes on if it ends with a sign, or with a lone C that is no variable."""
         parts: list[Place] = []
         for line in lines:
-            text = code(line).rstrip()
+            text = line.stretch.rstrip()
             is_marked = bool(re.search(r"\s[Cc]$", text)) and position("C", self.names) is None
             parts.append(line._replace(length=len(text) - is_marked))
             if not is_marked and not text.endswith(("=", "+", ">")):
@@ -80,7 +80,7 @@ class Relations:
         )
 
     def _read(self, phrase: Phrase) -> None:
-        line, text = phrase.parts[0], "\n".join(map(code, phrase.parts))
+        line, text = phrase.parts[0], "\n".join(part.stretch for part in phrase.parts)
         if re.match(r"(?i)\s*(set|let|equal)\s+(?!=)", text):
             self._instruction(phrase, line)
             return
@@ -97,7 +97,7 @@ class Relations:
                 self._path(source, target, line) for source in self._names([name], phrase) for target in targets
             ):
                 if coefficient or key not in self._stated:
-                    self.ledger.set(key, not coefficient or coefficient.type == "START", value)
+                    self.table.set(key, not coefficient or coefficient.type == "START", value)
                 self._stated.add(key)
 
     def _parameters(self, tree: Tree[Any], phrase: Phrase, line: Place) -> list[Key]:
@@ -111,7 +111,7 @@ class Relations:
         return [covariance_key(first, second, self.group, self.positions) for first, second in pairs]
 
     def _instruction(self, phrase: Phrase, line: Place) -> None:
-        text = "\n".join(map(code, phrase.parts))
+        text = "\n".join(part.stretch for part in phrase.parts)
         text = _SMALL_WORDS.sub(lambda m: m[0] if m[0][0] in "'\"" or m[0] in self.names else " " * len(m[0]), text)
         parts = phrase.parse("simplis", "instruction", "This command", _SET_USAGE, text).children
         sets = [self._parameters(part, phrase, line) for part in parts if isinstance(part, Tree)]
@@ -119,15 +119,15 @@ class Relations:
         is_equality = last is None or last.type == "EQUAL"
         keys = [key for own in reversed(sets) for key in own]
         for key in keys:
-            if not is_equality or key not in self.ledger.cells:
+            if not is_equality or key not in self.table.cells:
                 value = number(last, line) if last and last.type == "NUMBER" else None
                 value = 0.0 if last and last.type == "ZERO" else value
-                self.ledger.set(key, value is None, value)
+                self.table.set(key, value is None, value)
         self._stated.update(keys)
         if is_equality:
             is_paired = len(sets) == 2 and len(sets[0]) == len(sets[1])
             for equal in zip(sets[1], sets[0], strict=True) if is_paired else [keys]:
-                self.ledger.equate(equal)
+                self.table.equate(equal)
 
     def _defaults(self, used: list[str], exogenous: list[str], has_means: bool) -> Iterator[tuple[Key, bool]]:
         """The parameters that are free unless stated, and whether the groups share them."""
@@ -154,7 +154,7 @@ class Relations:
         }
 
     def structure(self, place: Place, has_sample_means: bool) -> Structure:
-        cells = self.ledger.cells
+        cells = self.table.cells
         named = {name for key in cells for name in (key.source, key.target)}
         used = [name for name in self.names if name in named]
         if not set(used) & set(self.observed):
@@ -165,13 +165,13 @@ class Relations:
         if has_sample_means and not has_means and self.groups == 1 and not named & set(self.latent):
             has_means = True
             for name in kinds["E"]:
-                self.ledger.set(Key("mean", "", name), True)
+                self.table.set(Key("mean", "", name), True)
         for first, is_shared in self._defaults(used, kinds["K"], has_means):
             for key in (key for group in range(self.groups) if (key := first.within(group)) not in cells):
                 if key.group and is_shared:
-                    self.ledger.inherit(key, key.within(key.group - 1))
+                    self.table.inherit(key, key.within(key.group - 1))
                 else:
-                    self.ledger.set(key, True)
+                    self.table.set(key, True)
         predictors = [name for name in kinds["K"] if name in self.observed]
         observed = [name for name in used if name in self.observed and name not in predictors] + predictors
         factors = [name for name in used if name in self.latent]
@@ -181,6 +181,6 @@ class Relations:
         def ordered(key: Key) -> Key:
             return covariance_key(key.source, key.target, key.group, order) if key.kind == "covariance" else key
 
-        entries = [e._replace(alias=coded_alias(e.key, codes)) for e in self.ledger.parameters(ordered).values()]
+        entries = [e._replace(alias=coded_alias(e.key, codes)) for e in self.table.parameters(ordered).values()]
         orders = [[self.observed.index(name) for name in observed]] * self.groups
         return Structure(observed, factors, orders, entries, has_means, len(predictors) * (predictors == kinds["K"]))

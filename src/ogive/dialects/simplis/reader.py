@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ogive.dialects.assembly import assemble
 from ogive.dialects.blocks import Block
-from ogive.dialects.parsing import Phrase, code, number, unsupported, whole
+from ogive.dialects.parsing import Phrase, number, unsupported, whole
 from ogive.dialects.problem import Problem
 from ogive.dialects.requests import Requests
-from ogive.dialects.samples import Sample
+from ogive.dialects.samples import GroupInput
 from ogive.dialects.script import Script, read_options
 from ogive.dialects.simplis.model import Relations
 from ogive.dialects.workspace import Workspace
@@ -58,7 +58,7 @@ _METHODS |= {"ml": "ML", "gls": "GL", "uls": "UL", "wls": "WL", "dwl": "DW", "ro
 class _Reader:
     def __init__(self, script: Script) -> None:
         self.script, self.requests = script, Requests()
-        self.samples: list[Sample] = []
+        self.samples: list[GroupInput] = []
         self.titles = [""]
         self.latent: list[str] = []
         self.models: list[list[Place]] = [[]]
@@ -66,7 +66,7 @@ class _Reader:
 
     def _header(self, line: Place) -> tuple[str, Place]:
         """Its kind and the rest of the line, or no kind. A variable may have a header's name."""
-        text = code(line)
+        text = line.stretch
         match = _HEADER.match(text)
         if not match or (
             self.samples and re.search("=|->", text) and text.split()[0] in self.samples[0].labels + self.latent
@@ -77,13 +77,13 @@ class _Reader:
     def problem(self) -> Problem:
         lines = self.script.lines
         while (line := lines.peek()) and not self._ends_title(line):
-            self.titles[0] += " " + re.sub(r"(?i)^\s*title\b:?", "", code(line))
+            self.titles[0] += " " + re.sub(r"(?i)^\s*title\b:?", "", line.stretch)
             lines.take()
         if line is None:
             raise SpecError(
                 "The script names no observed variables.", "Add: Observed Variables: y1 - y5", lines.lines[0]
             )
-        self.samples.append(Sample(line))
+        self.samples.append(GroupInput(line))
         while (line := lines.take()) and (header := self._header(line))[0] != "end":
             self._apply(*header, line)
         self._end_group()
@@ -105,10 +105,10 @@ class _Reader:
     def _ends_title(self, line: Place) -> bool:
         kind, rest = self._header(line)
         if kind == "group":
-            return bool(re.search(r"(?i)^\s*group\s*(\d|.*:)", code(line)))
-        return kind == "observed" or (kind in _ENDS_TITLE and bool(_FILE.match(code(rest))))
+            return bool(re.search(r"(?i)^\s*group\s*(\d|.*:)", line.stretch))
+        return kind == "observed" or (kind in _ENDS_TITLE and bool(_FILE.match(rest.stretch)))
 
-    def _order(self, sample: Sample, observed: list[str]) -> list[int]:
+    def _order(self, sample: GroupInput, observed: list[str]) -> list[int]:
         if lacking := [name for name in observed if name not in sample.labels]:
             raise SpecError(
                 f"This group lacks {listing(lacking)}.", "Every group needs the same variables.", sample.place
@@ -126,10 +126,10 @@ class _Reader:
 
     def _block(self, what: str, rest: Place, line: Place) -> Block:
         below = self.script.lines.peek()
-        if not code(rest).strip() and below and re.match(r"(?i)\s*from\s+file\b", code(below)):
+        if not rest.stretch.strip() and below and re.match(r"(?i)\s*from\s+file\b", below.stretch):
             rest = self.script.lines.take() or rest
-        if match := _FILE.match(code(rest)):
-            name = match[1] or match[3] or (code(below) if (below := self.script.lines.take()) else "")
+        if match := _FILE.match(rest.stretch):
+            name = match[1] or match[3] or (below.stretch if (below := self.script.lines.take()) else "")
             return Block(self.script, what, line, name.strip().strip("'\""), rewinds=bool(match[2]))
         self.script.put_back(rest)
         return Block(self.script, what, line)
@@ -139,7 +139,7 @@ class _Reader:
         block, names = self._block("The list of names", rest, line), list[str]()
         with block.opened() as (records, _):
             while (own := records.peek()) and (
-                block.file or not (self._is_header(own) or re.search("=|->", code(own)))
+                block.file or not (self._is_header(own) or re.search("=|->", own.stretch))
             ):
                 if block.file and names and re.match(r"\s*[-(]?\.?\d", own.text):
                     break
@@ -156,18 +156,18 @@ class _Reader:
         """In a list of names, a word such as Group or Method is a name unless the line goes on as a header does."""
         kind, rest = self._header(line)
         if kind in ("group", "method", "refused", "analyze"):
-            return bool(re.search(r"[:=]|(?i:^\s*group\s+\d)", code(line)))
-        return bool(kind) or bool(re.match(r"(?i)\s*(set\s|let\s|regress\s.*\son\s)", code(rest)))
+            return bool(re.search(r"[:=]|(?i:^\s*group\s+\d)", line.stretch))
+        return bool(kind) or bool(re.match(r"(?i)\s*(set\s|let\s|regress\s.*\son\s)", rest.stretch))
 
     def _holds_only_options(self, line: Place) -> bool:
         names = self.samples[0].labels + self.latent
-        is_short = re.fullmatch(r"(?i)(?:[\s,]*[a-z]{2}\b(?:\s*=\s*[^\s,=]+)?)+\s*", code(line))
-        return bool(is_short) and re.findall(r"\w+", code(line))[0] not in names
+        is_short = re.fullmatch(r"(?i)(?:[\s,]*[a-z]{2}\b(?:\s*=\s*[^\s,=]+)?)+\s*", line.stretch)
+        return bool(is_short) and re.findall(r"\w+", line.stretch)[0] not in names
 
     def _value(self, rest: Place) -> str:
         self.script.put_back(rest)
         line = self.script.lines.take()
-        return re.sub(r"(?i)^\s*is\b", "", code(line)).strip() if line else ""
+        return re.sub(r"(?i)^\s*is\b", "", line.stretch).strip() if line else ""
 
     def _apply(self, kind: str, rest: Place, line: Place) -> None:
         script, sample = self.script, self.samples[-1]
@@ -177,7 +177,7 @@ class _Reader:
             case "model":
                 script.put_back(rest)
             case "group":
-                self._start_group(re.sub(r"^\s*\d*\s*[:.]?", "", code(rest)), line)
+                self._start_group(re.sub(r"^\s*\d*\s*[:.]?", "", rest.stretch), line)
             case "observed":
                 sample.labels = self._names(rest, line)
                 sample.width = len(sample.labels)
@@ -194,7 +194,7 @@ class _Reader:
                 self.requests.choose(method, line)
             case "options":
                 below = script.lines.peek()
-                if not code(rest).strip() and below and self._holds_only_options(below):
+                if not rest.stretch.strip() and below and self._holds_only_options(below):
                     rest = script.lines.take() or rest
                 self.requests.read(read_options(Phrase(rest), "Options"), script, len(self.samples) - 1)
             case "residuals":
@@ -205,15 +205,15 @@ class _Reader:
                     script.workspace.output("SI", name, line, script.notes.remarks, len(self.samples) - 1)
                 )
             case "analyze":
-                sample.wanted = "KM" if "corr" in code(rest).lower() else "CM"
+                sample.wanted = "KM" if "corr" in rest.stretch.lower() else "CM"
             case "ignored":
-                script.notes.ignored.append(code(line)[: rest.column - line.column].strip(" \t:="))
-                if "reorder" in code(line).lower():
+                script.notes.ignored.append(line.stretch[: rest.column - line.column].strip(" \t:="))
+                if "reorder" in line.stretch.lower():
                     self._names(rest, line)
             case "refused":
-                raise unsupported(code(line)[: rest.column - line.column].strip(" \t:="), line)
+                raise unsupported(line.stretch[: rest.column - line.column].strip(" \t:="), line)
             case _:
-                self._data(kind, self._block(code(line)[: rest.column - line.column].strip(" \t:="), rest, line))
+                self._data(kind, self._block(line.stretch[: rest.column - line.column].strip(" \t:="), rest, line))
 
     def _start_group(self, title: str, line: Place) -> None:
         last = self.samples[-1]
@@ -223,7 +223,7 @@ class _Reader:
         if len(self.samples) == limits.GROUPS:
             raise SpecError(f"There may be {limits.GROUPS} groups at most.", "Analyse fewer.", line)
         self._end_group()
-        self.samples.append(Sample(line, last.width, wanted=last.wanted, labels=last.labels, missing=last.missing))
+        self.samples.append(GroupInput(line, last.width, wanted=last.wanted, labels=last.labels, missing=last.missing))
         self.titles.append(title)
         self.models.append([])
 
@@ -248,7 +248,7 @@ class _Reader:
 
 
 def _has_problem(script: Script) -> bool:
-    headers = (_HEADER.match(code(line)) for line in script.lines.lines[script.lines.position :])
+    headers = (_HEADER.match(line.stretch) for line in script.lines.lines[script.lines.position :])
     return any(header and header.lastgroup in _ENDS_TITLE[1:] for header in headers)
 
 

@@ -1,6 +1,5 @@
 """One group's terms as the kernels take them, and their natural parameters as a function of the parameter table."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,11 +8,11 @@ import numpy as np
 
 from ogive.arrays import Bytes, Flags, Floats, Ints
 from ogive.ir.analysis import Variable
+from ogive.ir.conventions import LOGISTIC_DEVIATION
 from ogive.ir.factoring import CONSTANT, Factoring, factorise
 from ogive.ir.model import Key, Model, covariance_key
 from ogive.kernels import responses as kernels
 
-LOGISTIC_VARIANCE = math.pi**2 / 3
 _ZERO, _ONE = -2, -1  # Two more rows follow the table's own.
 
 
@@ -160,7 +159,7 @@ class Terms:
             ]
             slopes = [self._slopes(name, each, _ONE) for each in item.responses]
             return _Term(kernels.NOMINAL, True, row, channels, slopes, slice(start, len(self._variances)))
-        variance, unit = self._row(Key("covariance", name, name)), LOGISTIC_VARIANCE**0.5 if is_logit else 1.0
+        variance, unit = self._row(Key("covariance", name, name)), LOGISTIC_DEVIATION if is_logit else 1.0
         for index in range(1, count):
             self._add(
                 variance, [(unit, (self._row(Key("threshold", "", name, index)),)), *self._parts(name, CONSTANT, -unit)]

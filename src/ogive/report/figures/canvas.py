@@ -17,7 +17,6 @@ from ogive.report.terminal import printable
 WIDTH = 7.5
 INK, FAINT, RULE = "#1f2933", "#66717e", "#d9dee4"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31")
-SALIENT = 0.3
 _LONGEST_NAME = 40
 _MOST_PIXELS = 16_000
 _SVG: dict[Any, str] = {"svg.fonttype": "none", "svg.hashsalt": "ogive"}

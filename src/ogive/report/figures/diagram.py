@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
 from matplotlib.path import Path
 
-from ogive.report.figures.canvas import COLOURS, FAINT, SALIENT, Picture, inches, sheet, shortened, write
+from ogive.ir.conventions import SALIENT
+from ogive.ir.graphs import connected_sets
+from ogive.report.figures.canvas import COLOURS, FAINT, Picture, inches, sheet, shortened, write
 from ogive.report.preferences import without_design
 from ogive.report.section import Record, titled
 
@@ -155,17 +157,12 @@ def _diagram(arrows: list[Link], arcs: list[Link], factors: set[str]) -> Figure:
 
 def _pages(arrows: list[Link], arcs: list[Link]) -> Iterator[set[str]]:
     """The variables on each page. Those that any line joins stay together."""
-    parts = {name: {name} for arrow in arrows for name in arrow[:2]}
-    for link in (*arrows, *arcs):
-        if parts[link.source] is not parts[link.target]:
-            joined = parts[link.source] | parts[link.target]
-            parts |= dict.fromkeys(joined, joined)
     page: set[str] = set()
-    for part in {id(part): part for part in parts.values()}.values():
+    for part in connected_sets((name for arrow in arrows for name in arrow[:2]), (link[:2] for link in arrows + arcs)):
         if page and len(page) + len(part) > _NODES_ON_A_PAGE:
             yield page
             page = set()
-        page |= part
+        page.update(part)
     yield page
 
 

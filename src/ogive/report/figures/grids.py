@@ -9,23 +9,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ogive.report.figures.canvas import (
-    COLOURS,
-    FAINT,
-    RULE,
-    SALIENT,
-    WIDTH,
-    Picture,
-    inches,
-    legend,
-    sheet,
-    shortened,
-    write,
-)
+from ogive.ir.conventions import SALIENT, Z_95
+from ogive.report.figures.canvas import COLOURS, FAINT, RULE, WIDTH, Picture, inches, legend, sheet, shortened, write
 from ogive.report.preferences import without_design
 from ogive.report.section import Record, titled
 
-Z_95 = 1.959964
 _ROWS_IN_A_PANEL = 56
 _MOST_LOADINGS, _MOST_NAMES = 1_500, 125
 

@@ -14,7 +14,6 @@ from ogive.ir.analysis import Exploration
 from ogive.ir.model import Key, Model, covariance_key
 from ogive.numerics.moments import MomentModel, Moments
 from ogive.numerics.rotation import CRITERIA, Rotation, promax, towards
-from ogive.numerics.solution import Solution
 from ogive.stages.difference import General
 from ogive.stages.estimates import Estimates, Extension, Fit
 
@@ -94,6 +93,6 @@ def rotate(fit: Fit, model: Model, exploration: Exploration, seed: int) -> Explo
     free = values[:, engine.table.links.rows]
     basis = ((free[1:] - free[0]) / steps).T
     covariance = None if before.covariance is None else basis @ before.covariance @ basis.T
-    solution = Solution(engine.at(free[0]), [group.covariate_means], [group.covariate_covariances])
+    solution = before.solution.at(engine.at(free[0]))
     estimates = before._replace(solution=solution, free=free[0], covariance=covariance, held=np.zeros(len(basis), bool))
     return Explored(fit, estimates, basis, agreeing)

@@ -9,6 +9,7 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.data.job import Job
 from ogive.errors import FitError, listing
+from ogive.ir.conventions import CLOSE_RMSEA, SALIENT
 from ogive.ir.exploration import first_factors
 from ogive.ir.model import Model
 from ogive.ir.names import written, written_list
@@ -19,8 +20,6 @@ from ogive.stages.exploration.extraction import extract
 from ogive.stages.exploration.rotated import Explored, rotate
 from ogive.stages.rows import Rows
 
-SALIENT = 0.3
-_CLOSE_RMSEA = 0.06
 _EXPLORATORY_LINES = re.compile(
     r"^([ \t]*)(?:explore|rotation|target|orthogonal|report|estimator[ \t]+principal)\b.*\n?(?:\1[ \t]+\S.*\n?)*",
     re.I | re.M,
@@ -73,11 +72,7 @@ def chosen_solution(tried: list[Tried]) -> Explored:
     """The fewest factors that fit closely, or else the most that give a proper solution."""
     fitted = [each for each in tried if each.explored]
     proper = [each for each in fitted if not each.problem] or fitted[:1]
-    close = [
-        each
-        for each in proper
-        if (each.figures.get("rmsea") or 0) <= _CLOSE_RMSEA and each.figures.get("rmsea") is not None
-    ]
+    close = [each for each in proper if each.figures.get("rmsea") is not None and each.figures["rmsea"] <= CLOSE_RMSEA]
     if not proper or (explored := (close[0] if close else proper[-1]).explored) is None:
         raise FitError(
             "The model is not identified by these data, for any of these numbers of factors.", "Explore fewer."

@@ -18,7 +18,7 @@ from ogive.ir.analysis import Variable
 from ogive.numerics import linear
 from ogive.numerics.marginal.curves import Curves, curves, population
 from ogive.stages.chisquare import ChiSquare
-from ogive.stages.indices import FIT_KEYS, likelihood_figures, test_figures
+from ogive.stages.figures import FIT_KEYS, figures_of_test, likelihood_figures
 from ogive.stages.marginal.fit import MarginalFit
 
 _MOST_FLOPS = 3e11
@@ -161,7 +161,7 @@ def _limited_information(fit: MarginalFit, tables: list[dict[str, Any]]) -> dict
         return {"no_test_reason": "its statistics do not identify the model", "srmr": srmr}
     left = residual - jacobian @ linear.solve(factor, residual @ jacobian)
     cases = sum(size - 1 for size in fit.job.sizes) / len(fit.patterns)
-    figures = test_figures(
+    figures = figures_of_test(
         ChiSquare.corrected(float(left @ left), df), ChiSquare.corrected(float(baseline), pairs), cases
     )
     return figures | {"srmr": srmr, "test": "M2" if size == len(items) + count else "C2"}

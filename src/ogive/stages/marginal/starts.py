@@ -12,15 +12,14 @@ from ogive.arrays import Floats
 from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.errors import DataError
+from ogive.ir.conventions import LOGISTIC_FACTOR, LOGISTIC_VARIANCE
 from ogive.ir.layout import Layout
 from ogive.ir.model import Model
 from ogive.numerics.losses import LeastSquares
-from ogive.numerics.marginal.terms import LOGISTIC_VARIANCE
 from ogive.numerics.moments import MomentModel, Moments
 from ogive.numerics.optimiser import Search, minimise
 from ogive.numerics.starts import start_values
 from ogive.numerics.weights import unit_free_weight
-from ogive.stages.irt import LOGISTIC_FACTOR
 from ogive.stages.sample import Sample
 from ogive.stages.search import Point, points
 from ogive.stages.statistics import sample_statistics

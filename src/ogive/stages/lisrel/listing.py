@@ -16,9 +16,9 @@ from ogive.numerics import linear
 from ogive.numerics.weights import BlockWeight, DenseBlock, NormalBlock, Weight
 from ogive.stages.chisquare import ChiSquare
 from ogive.stages.fitted import Fitted
-from ogive.stages.lisrel_errors import has_markers, printed_errors
-from ogive.stages.lisrel_indices import lisrel_indices
-from ogive.stages.lisrel_matrices import further_tables, variables
+from ogive.stages.lisrel.errors import has_markers, printed_errors
+from ogive.stages.lisrel.indices import lisrel_indices
+from ogive.stages.lisrel.matrices import further_tables, variables
 from ogive.stages.sampling import asymptotic_covariance
 from ogive.stages.search import inverse_information
 

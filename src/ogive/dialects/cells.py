@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ogive.errors import Place, SpecError
-from ogive.ir import limits
-from ogive.ir.model import Expression, Key, Parameter
+from ogive.errors import Place
+from ogive.ir.model import Expression, Key, Parameter, check_entry_count
 from ogive.language.formulas import written_out
 
 
@@ -23,7 +22,7 @@ class Cell:
     formula: tuple[Expression, Place] | None = None
 
 
-class Ledger:
+class CellTable:
     """A cell that it lacks is fixed at 0."""
 
     def __init__(self) -> None:
@@ -31,8 +30,7 @@ class Ledger:
 
     def cell(self, key: Key) -> Cell:
         if key not in self.cells:
-            if len(self.cells) >= limits.TABLE_ROWS:
-                raise SpecError(f"A model may have {limits.TABLE_ROWS:,} entries at most.", "Make it smaller.")
+            check_entry_count(len(self.cells) + 1)
             self.cells[key] = Cell()
         return self.cells[key]
 

@@ -1,10 +1,4 @@
-"""The files that PRELIS and LISREL scripts save, in a Fortran format that both programs read.
-
-An ordinal item's underlying variable has mean 0 and variance 1 unless it has a metric: a set of thresholds t to which
-its own standard thresholds z are matched by t = mean + deviation * z, in the least squares sense.
-"""
-
-from statistics import NormalDist
+"""The files that PRELIS and LISREL scripts save, in a Fortran format that both programs read."""
 
 import numpy as np
 
@@ -13,15 +7,14 @@ from ogive.data.coding import Coded
 from ogive.data.job import Job
 from ogive.data.system_files import SystemGroup, system_text
 from ogive.ir.analysis import Output
-from ogive.ir.layout import Layout
 from ogive.ir.matrices import MATRICES
-from ogive.numerics import linear
 from ogive.stages.chisquare import ChiSquare
 from ogive.stages.fitted import Fitted
-from ogive.stages.lisrel import chi_squares, printed_covariance
-from ogive.stages.lisrel_matrices import matrix_values, numbered
+from ogive.stages.lisrel.listing import chi_squares, printed_covariance
+from ogive.stages.lisrel.matrices import matrix_values, numbered
 from ogive.stages.sample import GroupSample, Sample
 from ogive.stages.sampling import Sampling
+from ogive.stages.underlying import Underlying
 
 FORMAT_LINE = "(6D13.6)\n"
 _MISSING = -999999.0
@@ -37,56 +30,6 @@ def _fields(values: Floats) -> str:
 
 def _triangle(matrix: Floats) -> Floats:
     return matrix[np.tril_indices(len(matrix))]
-
-
-def _common_thresholds(own: list[Floats]) -> Floats:
-    """Those of the pooled answers, with the first two at 0 and 1."""
-    normal, pooled = NormalDist(), own[0]
-    if len(own) > 1:
-        pooled = np.array(
-            [normal.inv_cdf(float(np.mean([normal.cdf(z) for z in each]))) for each in zip(*own, strict=True)]
-        )
-    return np.asarray((pooled - pooled[0]) / (pooled[1] - pooled[0] if len(pooled) > 1 else 1.0))
-
-
-class Underlying:
-    """The joint means and covariances of the items and any covariates, and the items' thresholds, in their metrics."""
-
-    def __init__(self, job: Job, statistics: Floats, covariate_means: Floats, covariate_covariances: Floats) -> None:
-        layout: Layout = job.layout
-        self.names = layout.names + layout.covariates
-        own = {name: statistics[layout.locations_of(k)] for k, name in enumerate(layout.names)}
-        self.thresholds = {
-            name: own[name] for name, ordinal in zip(layout.names, layout.is_ordinal, strict=True) if ordinal
-        }
-        means = np.array([0.0 if name in self.thresholds or not len(own[name]) else own[name][0] for name in own])
-        units = np.ones(len(own))
-        for metric in job.analysis.metrics:
-            common = (
-                np.array(metric.thresholds) if metric.thresholds else _common_thresholds([own[n] for n in metric.items])
-            )
-            for name in metric.items:
-                k, spread = layout.names.index(name), own[name] - own[name].mean()
-                units[k] = spread @ common / (spread @ spread) if len(common) > 1 else 1.0
-                means[k], self.thresholds[name] = common.mean() - units[k] * own[name].mean(), common
-        slopes = statistics[layout.slopes].reshape(len(own), -1) * units[:, None]
-        slopes = np.vstack([slopes, np.eye(len(layout.covariates))])
-        self.means = np.append(means, np.zeros(len(layout.covariates))) + slopes @ covariate_means
-        self.covariances = slopes @ covariate_covariances @ slopes.T
-        self.covariances[: len(own), : len(own)] += layout.matrix(statistics) * np.outer(units, units)
-
-    @classmethod
-    def of(cls, job: Job, group: GroupSample) -> "Underlying":
-        return cls(job, group.statistics, group.covariate_means, group.covariate_covariances)
-
-    def matrix(self, kind: str, size: int) -> Floats:
-        if kind == "correlations":
-            return linear.standardised(self.covariances)[0]
-        if kind == "covariances":
-            return self.covariances
-        levels = np.append(self.means, [1.0] * (kind == "augmented moments"))
-        padded = np.pad(self.covariances, (0, len(levels) - len(self.means)))
-        return np.asarray(padded * (1 - 1 / size) + np.outer(levels, levels))
 
 
 def _acov(job: Job, kind: str, group: GroupSample, acov: Floats) -> Floats:

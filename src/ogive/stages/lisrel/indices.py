@@ -8,8 +8,8 @@ from scipy.special import chdtri
 
 from ogive.numerics import linear
 from ogive.stages.chisquare import ChiSquare
+from ogive.stages.figures import figures_of_test
 from ogive.stages.fitted import Fitted
-from ogive.stages.indices import test_figures
 
 
 def _independence(fitted: Fitted) -> float:
@@ -56,7 +56,7 @@ def lisrel_indices(fitted: Fitted, chi_squares: dict[str, float]) -> dict[str, A
         return {}
     value, independence, free = chi_squares[basis], _independence(fitted), int(sample.is_pair.sum())
     cases, parameters = sum(group.multiplier for group in sample.groups), fitted.model.free_count
-    common = test_figures(
+    common = figures_of_test(
         ChiSquare.corrected(value, df), ChiSquare.corrected(independence, free), cases / len(sample.groups)
     )
     nfi, minimum = 1 - np.divide(value, independence), chi_squares.get("C1", value) if basis == "C2" else value
