@@ -9,6 +9,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,17 +17,25 @@ import pandas as pd
 os.environ["OGIVE_PROGRESS"] = "0"
 warnings.simplefilter("ignore")
 
-# The peer runs once on a few rows to warm up, and then up to five times, until three seconds have passed.
+# The peer runs up to five times, until three seconds have passed. The first run ends what a whole Rscript would do.
 _R = """
-suppressMessages({{ {libraries}; library(jsonlite) }})
+suppressMessages({{ {libraries} }})
 everyone <- read.csv("{path}"); items <- grep("^y", names(everyone), value = TRUE); model <- "{model}"
-{prepare}
+prepared <- system.time({{ {prepare} }}, gcFirst = FALSE)[["elapsed"]]
 job <- function(d) suppressWarnings({call})
-invisible(suppressWarnings(lavaan::cfa("f =~ x1 + x2 + x3", lavaan::HolzingerSwineford1939)))
-seconds <- c()
+seconds <- system.time(out <- job(everyone), gcFirst = FALSE)[["elapsed"]]
+whole <- proc.time()[["elapsed"]] - prepared
 while (length(seconds) < 5 && sum(seconds) < 3) seconds <- c(seconds, system.time(out <- job(everyone))[["elapsed"]])
-cat("\\n", toJSON(list(seconds = min(seconds), answer = unname(as.numeric({answer}))), digits = NA))
+cat("\\n", jsonlite::toJSON(c(whole, min(seconds), unname(as.numeric({answer}))), digits = NA))
 """
+
+
+class Peer(NamedTuple):
+    """`whole` is a new process's time to start, read the data and do the job once."""
+
+    seconds: float
+    answer: np.ndarray
+    whole: float
 
 
 def simulate(items, rows, categories, factors, seed=0, missing=0.0):
@@ -70,8 +79,17 @@ def in_r(frame, call, answer, model="", libraries=("lavaan",), prepare=""):
             _R.format(libraries=loading, path=path.as_posix(), model=model, prepare=prepare, call=call, answer=answer)
         )
         printed = subprocess.run(["Rscript", script], check=True, stdout=subprocess.PIPE, text=True).stdout
-    found = json.loads(printed.splitlines()[-1])
-    return found["seconds"][0], np.array(found["answer"])
+    whole, seconds, *answer = json.loads(printed.splitlines()[-1])
+    return Peer(seconds, np.array(answer), whole)
+
+
+def installed(folder):
+    """The command of a new, byte-compiled install."""
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run(
+        [Path(folder, "bin", "pip"), "install", "--quiet", "--compile", Path(__file__).parents[1]], check=True
+    )
+    return Path(folder, "bin", "ogive")
 
 
 def wanted(name):
@@ -83,8 +101,12 @@ def heading(peer):
     print(f"| job | Ogive (s) | {peer} (s) | ratio | target | largest gap in the answers |\n" + "| --- " * 6 + "|")
 
 
+def largest_gap(ours, theirs):
+    return np.max(np.abs(np.ravel(ours) - theirs) / np.maximum(1, np.abs(theirs)))
+
+
 def report(name, ours, theirs, target, within=1e-4):
     """No ratio is given for answers that differ."""
-    gap = np.max(np.abs(np.ravel(ours[1]) - theirs[1]) / np.maximum(1, np.abs(theirs[1])))
+    gap = largest_gap(ours[1], theirs[1])
     ratio = f"{theirs[0] / ours[0]:,.0f}x" if gap <= within else "ANSWERS DIFFER"
     print(f"| {name} | {ours[0]:.4f} | {theirs[0]:.2f} | {ratio} | {target}x | {gap:.0e} |", flush=True)

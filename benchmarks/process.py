@@ -11,9 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import factor_model, simulate
+from harness import factor_model, installed, simulate
 
-ROOT = Path(__file__).parents[1]
 LAVAAN = (
     'suppressMessages(library(lavaan)); d <- read.csv("lsat6.csv");'
     'summary(cfa("f =~ item1 + item2 + item3 + item4 + item5", d, ordered = TRUE, std.lv = TRUE), fit.measures = TRUE)'
@@ -33,9 +32,7 @@ def measure(name, command, folder, times=7):
 
 
 with tempfile.TemporaryDirectory() as folder:
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([Path(folder, "bin", "pip"), "install", "--quiet", "--compile", ROOT], check=True)
-    ogive = Path(folder, "bin", "ogive")
+    ogive = installed(folder)
     subprocess.run([ogive, "example", "lsat6"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     print("| process | seconds | peak MB |\n| --- | --- | --- |")
     measure("`ogive run lsat6.ogive`, the first time", [ogive, "run", "lsat6.ogive"], folder, 1)

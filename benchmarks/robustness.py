@@ -18,18 +18,30 @@ import pandas as pd
 
 import ogive
 
-# A result of lavaan's counts if it converged and has standard errors.
+# A result of lavaan's counts if it converged and has standard errors. A problem has `data`, or Ogive's statistics.
 _R = """
 suppressMessages({library(lavaan); library(jsonlite)})
 folder <- commandArgs(TRUE)[1]
-minima <- sapply(fromJSON(file.path(folder, "problems.json"), simplifyVector = FALSE), function(own) tryCatch({
+fitted <- function(own) {
   d <- read.csv(text = own$data)
-  capture.output(fit <- suppressWarnings(
-    cfa(own$model, d, ordered = TRUE, std.lv = TRUE, missing = own$missing, baseline = FALSE)))
-  if (lavInspect(fit, "converged") && !anyNA(fit@ParTable$se)) fit@test[[1]]$stat else NA
-}, error = function(e) NA))
-writeLines(toJSON(minima, digits = NA, na = "null"), file.path(folder, "minima.json"))
+  fit <- function(...) cfa(own$model, ordered = own$items, std.lv = TRUE, baseline = FALSE, ...)
+  whole <- fit(data = d, missing = own$missing, do.fit = is.null(own$weights))
+  if (is.null(own$weights)) return(whole)
+  given <- lavInspect(whole, "sampstat"); names <- rownames(given$cov); cuts <- length(given$th)
+  dimnames(own$correlations) <- dimnames(own$weights) <- list(own$items, own$items)
+  weights <- diag(c(rep(1, cuts), own$weights[names, names][lower.tri(given$cov)]))
+  fit(sample.cov = own$correlations[names, names], sample.mean = given$mean, sample.nobs = nrow(d), WLS.V = weights,
+      sample.th = structure(given$th, th.idx = lavInspect(whole, "th.idx")), NACOV = solve(weights))
+}
+minima <- sapply(fromJSON(file.path(folder, "problems.json"), simplifyDataFrame = FALSE), function(own) tryCatch({
+  capture.output(fit <- suppressWarnings(fitted(own)))
+  is_solved <- lavInspect(fit, "converged") && !anyNA(fit@ParTable$se)
+  if (is_solved) c(fit@test[[1]]$stat, max(abs(lavInspect(fit, "est")$lambda))) else c(NA, NA)
+}, error = function(e) c(NA, NA)))
+writeLines(toJSON(t(minima), digits = NA, na = "null"), file.path(folder, "minima.json"))
 """
+# Past this standardised loading, the search was on its way to infinity when lavaan stopped it.
+RUNAWAY = 20
 
 
 def problem(seed):
@@ -51,8 +63,12 @@ def problem(seed):
     return frame, {f"f{k + 1}": frame.columns[owners == k].tolist() for k in np.unique(owners)}
 
 
-def fit(frame, model):
-    return ogive.fit("".join(f"factor {name}: {' '.join(items)}\n" for name, items in model.items()), frame)
+def attempt(frame, model):
+    """The result, or the refusal. Anything else is a crash, and ends the run."""
+    try:
+        return ogive.fit("".join(f"factor {name}: {' '.join(items)}\n" for name, items in model.items()), frame)
+    except ogive.OgiveError as error:
+        return error
 
 
 def figures(result):
@@ -62,71 +78,76 @@ def figures(result):
     return np.append(table[["estimate", "se"]].to_numpy(), result.fit[["chi_square", "cfi", "srmr"]])
 
 
-def judge(seed, theirs):
+def verdict(result, minimum, largest):
+    """Beside lavaan's minimum, and its largest loading."""
+    if isinstance(result, ogive.DataError):
+        return f"Ogive refuses the data; lavaan {'fails' if minimum is None else 'gives a result'}"
+    if isinstance(result, ogive.FitError) or not result.converged:
+        if minimum is None:
+            return "neither converges"
+        return "only lavaan converges" + f", to a loading past {RUNAWAY}" * (largest > RUNAWAY)
+    if minimum is None:
+        return "only Ogive converges"
+    gap = float(result.fit["chi_square_unscaled"] - minimum) / max(minimum, 1)
+    return "the same minimum" if abs(gap) < 1e-3 else f"Ogive's minimum is {'lower' if gap < 0 else 'higher'}"
+
+
+def faults(seed, result):
     frame, model = problem(seed)
-    try:
-        result = fit(frame, model)
-    except ogive.OgiveError as error:
-        cause = "not identified" if isinstance(error, ogive.FitError) else "refuses the data"
-        yield f"Ogive: {cause}; lavaan {'fails' if theirs is None else 'gives a result'}"
-        return
     result.summary()
-    codes = {warning.code for warning in result.warnings}
-    if not result.converged or theirs is None:
-        ours = "converges" if result.converged else "does not converge"
-        yield f"Ogive {ours}; lavaan {'fails' if theirs is None else 'converges'}"
-    else:
-        gap = float(result.fit["chi_square_unscaled"] - theirs) / max(theirs, 1)
-        verdict = (
-            "the same minimum"
-            if abs(gap) < 1e-3
-            else "Ogive's minimum is lower"
-            if gap < 0
-            else "Ogive's minimum is higher"
-        )
-        is_other = "zero-cell" in codes and abs(gap) >= 1e-3
-        yield "both converge, on matrices that differ by an empty cell" if is_other else f"both converge: {verdict}"
-    if result.converged:
-        known = pd.concat(
-            [result.parameters.query("free")["se"], result.irt["estimate"], result.fit[["chi_square", "rmsea"]]]
-        )
-        if known.isna().any() and "heywood" not in codes:
-            yield "a figure is missing with no reason"
-        random = np.random.default_rng(seed)
-        shuffled = frame.iloc[random.permutation(len(frame)), random.permutation(frame.shape[1])] * 2 + 1
-        try:
-            again = figures(fit(shuffled, {name: items[::-1] for name, items in reversed(model.items())}))
-        except ogive.FitError:
-            again = 0
-        if not np.allclose(again, figures(result), rtol=1e-6, atol=1e-6, equal_nan=True):
-            yield "shuffling changes a figure by more than 1e-6" + ", in an improper solution" * ("heywood" in codes)
+    if not result.converged:
+        return
+    known = pd.concat(
+        [result.parameters.query("free")["se"], result.irt["estimate"], result.fit[["chi_square", "rmsea"]]]
+    )
+    if known.isna().any() and all(warning.code != "heywood" for warning in result.warnings):
+        yield "a figure is missing with no reason"
+    random = np.random.default_rng(seed)
+    shuffled = frame.iloc[random.permutation(len(frame)), random.permutation(frame.shape[1])] * 2 + 1
+    again = attempt(shuffled, {name: items[::-1] for name, items in reversed(model.items())})
+    if isinstance(again, Exception) or not np.allclose(figures(again), figures(result), 1e-6, 1e-6, equal_nan=True):
+        yield "shuffling changes a figure by more than 1e-6"
 
 
-def lavaan_minima(count):
-    described = [
-        {
-            "data": frame.to_csv(index=False),
-            "model": "\n".join(f"{name} =~ {' + '.join(items)}" for name, items in model.items()),
-            "missing": "pairwise" if frame.isna().any(axis=None) else "listwise",
-        }
-        for frame, model in map(problem, range(count))
-    ]
+def described(seed, has_our_statistics):
+    frame, model = problem(seed)
+    own = {
+        "data": frame.to_csv(index=False),
+        "items": list(frame),
+        "model": "\n".join(f"{name} =~ {' + '.join(items)}" for name, items in model.items()),
+        "missing": "pairwise" if frame.isna().any(axis=None) else "listwise",
+    }
+    if has_our_statistics:
+        sample = ogive.fit("", frame)
+        own["correlations"] = sample.correlations.fillna(0).to_numpy().tolist()
+        own["weights"] = (sample.correlation_errors**-2 / (len(frame) - 1)).fillna(1e-12).to_numpy().tolist()
+    return own
+
+
+def in_lavaan(seeds, has_our_statistics=False):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "problems.json").write_text(json.dumps(described))
+        Path(folder, "problems.json").write_text(json.dumps([described(seed, has_our_statistics) for seed in seeds]))
         Path(folder, "fit.R").write_text(_R)
         subprocess.run(["Rscript", Path(folder, "fit.R"), folder], check=True)
-        return json.loads(Path(folder, "minima.json").read_text())
+        return dict(zip(seeds, json.loads(Path(folder, "minima.json").read_text()), strict=True))
 
 
 def tabulate(minima):
-    seeds = defaultdict(list)
-    for seed, theirs in enumerate(minima):
-        for outcome in judge(seed, theirs):
+    """Where the two differ on the data, their statistics may differ too, so lavaan then gets Ogive's."""
+    seeds, results = defaultdict(list), {seed: attempt(*problem(seed)) for seed in minima}
+    for seed, result in results.items():
+        for outcome in (
+            verdict(result, *minima[seed]),
+            *(() if isinstance(result, Exception) else faults(seed, result)),
+        ):
             seeds[outcome].append(seed)
+    differing = [seed for outcome in seeds if outcome.startswith(("Ogive's", "only lavaan")) for seed in seeds[outcome]]
+    for seed, theirs in in_lavaan(sorted(differing), has_our_statistics=True).items() if differing else ():
+        seeds[f"with Ogive's statistics: {verdict(results[seed], *theirs)}"].append(seed)
     print("| outcome | problems | first seeds |\n| --- | --- | --- |")
     for outcome, own in sorted(seeds.items()):
         print(f"| {outcome} | {len(own)} | {' '.join(map(str, own[:10]))} |")
 
 
 if __name__ == "__main__":
-    tabulate(lavaan_minima(int(sys.argv[1]) if sys.argv[1:] else 2_000))
+    tabulate(in_lavaan(range(int(sys.argv[1]) if sys.argv[1:] else 2_000)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ogive.cli.common import PATH, load_pandas, reads_a_spec, say, warn
+from ogive.cli.common import PATH, reads_a_spec, say, warn
 from ogive.files import is_study
 
 if TYPE_CHECKING:
@@ -33,7 +33,6 @@ def check(file: Path, data: Path | None, dialect: str | None) -> None:
 
         plan_study(file, data, is_check=True)
         return
-    load_pandas()
     from ogive.report.planned import job_text
     from ogive.report.screening import screening_sections
     from ogive.report.terminal import section_text

@@ -1,6 +1,5 @@
 """What the commands share."""
 
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -9,16 +8,6 @@ import click
 from ogive.errors import Notice
 
 PATH = click.Path(path_type=Path, readable=False)
-
-
-def load_pandas() -> None:
-    """Where PyArrow is installed pandas loads it too, which would slow the start of every run that reads no Parquet."""
-    if "pyarrow" not in sys.modules:
-        sys.modules["pyarrow"] = None  # type: ignore[assignment]
-        try:
-            import pandas  # noqa: F401
-        finally:
-            del sys.modules["pyarrow"]
 
 
 def say(text: str, err: bool = False) -> None:

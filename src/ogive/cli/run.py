@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ogive.cli.common import PATH, load_pandas, reads_a_spec, say, warn
+from ogive.cli.common import PATH, reads_a_spec, say, warn
 from ogive.errors import FitError
 from ogive.files import is_study
 from ogive.progress import doing
@@ -37,7 +37,6 @@ def run(
         return
     results, inputs = [], [file]
     with doing("starting"):
-        load_pandas()
         from ogive.files import check_output, write_text
         from ogive.jobs import jobs_in
         from ogive.report.export import check_targets, write_reports

@@ -10,9 +10,9 @@ from ogive.arrays import Flags, Floats
 from ogive.errors import FitError, listing
 from ogive.ir.model import Model
 from ogive.numerics import linear
-from ogive.numerics.losses import Discrepancy, Loss
+from ogive.numerics.losses import Discrepancy, LeastSquares, Loss
 from ogive.numerics.moments import GroupMoments, MomentModel, Moments
-from ogive.numerics.optimiser import Search, minimise
+from ogive.numerics.optimiser import Search, minimise, polish
 from ogive.numerics.signs import oriented
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.starts import start_values
@@ -27,6 +27,8 @@ _RUNAWAY_SCALE = 0.01
 _RUNAWAY_SHARE = -400.0
 _LARGE_RESIDUAL = 0.4
 _ENOUGH_AGREEING = 5
+# A search this long, to a variance this much inflated by the other parameters, may have stopped short.
+_SLOW_SEARCH, _FLAT_INFLATION = 30, 100.0
 
 
 class Implied(Protocol):
@@ -97,6 +99,28 @@ def _runaways(group: GroupMoments, is_converged: bool) -> Flags:
     return np.asarray(drifting)
 
 
+def bend(moments: Moments, free: Floats, pull: Floats, steps: Floats) -> Floats:
+    """The second derivative of the implied statistics times their `pull`, which the information leaves out."""
+    rows = [
+        moments.engine.at(free + step).jacobian.cross(pull) - moments.engine.at(free - step).jacobian.cross(pull)
+        for step in np.diag(steps)
+    ]
+    whole = np.array(rows) / (2 * steps[:, None])
+    return (whole + whole.T) / 2
+
+
+def _hessian(free: Floats, point: Point[Moments]) -> Floats:
+    steps = 1e-4 / np.sqrt(point.information.diagonal())
+    return point.information - bend(point.moments, free, point.discrepancy.pull, steps)
+
+
+def _lies_in_a_valley(found: Found) -> bool:
+    search = found.search
+    if not found.converged or found.bread is None or search.iterations < _SLOW_SEARCH or search.held.any():
+        return False
+    return bool((found.bread.diagonal() * search.point.information.diagonal()).max() > _FLAT_INFLATION)
+
+
 def _judged(search: Search[Point[Moments]]) -> Found:
     moments = search.point.moments
     drifting = np.any([_runaways(group, search.converged) for group in moments.groups], axis=0)
@@ -161,6 +185,8 @@ def find_estimates(objective: Objective, model: Model) -> Found:
     for found in tries[1:]:
         if (not found.converged, found.search.point.value + margin) < (not best.converged, best.search.point.value):
             best = found
+    if isinstance(objective.loss, LeastSquares) and _lies_in_a_valley(best):
+        best = _judged(polish(at, best.search, _hessian, objective.unit))
     search = best.search
     if search.converged and not best.runaways and best.bread is None:
         remedy = "Look for a factor whose items hardly correlate, or one with two items and no link to the others."
