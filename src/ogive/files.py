@@ -63,7 +63,7 @@ def read_text(path: Path, limit: int, place: Place | None = None) -> str:
     text, _ = _decoded(read_bytes(path, limit, place), path, place)
     if not text or text.isspace():
         raise DataError(f"{path} is empty.", "Check that it was saved, and that it is the file you meant.", place)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def text_blocks(path: Path, limit: int, place: Place | None = None) -> Iterator[str]:

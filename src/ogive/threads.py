@@ -6,14 +6,16 @@ ends. Large jobs are split over plain threads that live for one call, which also
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from ogive.arrays import Floats
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -48,12 +50,47 @@ def run_all(work: Callable[[Task], Answer], tasks: Sequence[Task], seconds: floa
     workers = min(worker_count(seconds), len(tasks))
     if workers <= 1:
         return [work(task) for task in tasks]
-    pool = ThreadPoolExecutor(workers)
+    waiting, answers, errors = deque(enumerate(tasks)), dict[int, Answer](), dict[int, BaseException]()
+
+    def take_tasks() -> None:
+        while not errors:
+            try:
+                number, task = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                answers[number] = work(task)
+            except BaseException as error:
+                errors[number] = error
+
+    helpers = [threading.Thread(target=copy_context().run, args=(take_tasks,)) for _ in range(workers - 1)]
+    for helper in helpers:
+        helper.start()
     try:
-        futures = [pool.submit(copy_context().run, work, task) for task in tasks]
-        return [future.result() for future in futures]
+        take_tasks()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return [answers[number] for number in range(len(tasks))]
+
+
+def sum_over(work: Callable[[Task], Floats], tasks: Sequence[Task], seconds: float) -> Floats:
+    """The sum of `work` over the tasks, in double precision. Each thread keeps one running total."""
+
+    def share(own: Sequence[Task]) -> Floats:
+        total = work(own[0]).astype(float, copy=False)
+        for task in own[1:]:
+            total += work(task)
+        return total
+
+    workers = min(worker_count(seconds), len(tasks))
+    total, *others = run_all(share, [tasks[k::workers] for k in range(workers)], seconds)
+    for other in others:
+        total += other
+    return total
 
 
 def spans(size: int, longest: int, multiple_of: int = 1) -> list[slice]:

@@ -65,7 +65,9 @@ class Column:
                 cells = cells.to_numpy(float, na_value=np.nan)
             if column := cls._of_small_integers(cells):
                 return column
-            if cells.dtype.kind == "f" and len(np.unique(cells[:5000])) > 5 * limits.CATEGORIES:
+            if cells.dtype.kind == "f" and any(
+                len(np.unique(cells[:rows])) > 5 * limits.CATEGORIES for rows in (700, 5000)
+            ):
                 return cls({}, np.empty(0, np.intp), measurements=cells.astype(float))
         index, distinct = pd.factorize(cells)
         tidied = (tidy(value, decimal) for value in distinct.tolist())
@@ -122,7 +124,9 @@ class Column:
         """NaN for blanks, missing codes and text."""
         if self.measurements is not None:
             codes = [code for code in missing if not isinstance(code, str)]
-            return np.where(np.isin(self.measurements, codes), np.nan, self.measurements)
+            return (
+                np.where(np.isin(self.measurements, codes), np.nan, self.measurements) if codes else self.measurements
+            )
         entries = {
             k: np.nan if value is None or isinstance(value, str) or value in missing else value
             for k, value in self.values.items()

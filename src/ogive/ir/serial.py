@@ -20,13 +20,15 @@ from ogive.ir.model import Definition, Expression, Key, Model, Operation, Parame
 
 
 def to_plain(node: Any) -> Any:
+    if node is None or isinstance(node, str | int | float):
+        return node
     if isinstance(node, Analysis | Model):
         stated = ((field.name, getattr(node, field.name), field.default) for field in fields(node))
     elif hasattr(node, "_fields"):
         defaults = node._field_defaults
         stated = ((name, value, defaults.get(name, ...)) for name, value in zip(node._fields, node, strict=True))
     else:
-        return [to_plain(inner) for inner in node] if isinstance(node, tuple) else node
+        return [to_plain(inner) for inner in node]
     plain = {name.rstrip("_"): to_plain(value) for name, value, default in stated if value != default}
     if isinstance(node, Parameter):
         return plain.pop("key") | plain

@@ -63,3 +63,27 @@ def complete_cases(
                     for j in range(i + 1):
                         out[j] -= factor * source[j]
     return total
+
+
+@kernel
+def arrange_information(sums: Floats, cells: Ints, rows: Ints, columns: Ints, out: Floats) -> None:
+    """The information of the means and the triangle, whose entry for variables i and j is `cells[i, j]`.
+
+    `sums[cells[i, j]]` adds up, over the cases, K_ij times 1, times each a_k, and times each cell of a a' - K / 2.
+    """
+    count = len(cells)
+    for k in range(count):
+        for m in range(count):
+            out[k, m] = sums[cells[k, m], 0]
+    for first in range(len(rows)):
+        i, j = rows[first], columns[first]
+        by_i, by_j, half = cells[i], cells[j], 0.5 if i == j else 1.0
+        for k in range(count):
+            out[k, count + first] = out[count + first, k] = half * (sums[by_i[k], 1 + j] + sums[by_j[k], 1 + i])
+        line = out[count + first, count:]
+        for second in range(len(rows)):
+            line[second] = 0.0
+        for k in range(count):
+            with_i, with_j, by_k = sums[by_i[k], 1 + count :], sums[by_j[k], 1 + count :], cells[k]
+            for m in range(count):
+                line[by_k[m]] += half * (with_i[by_j[m]] + with_j[by_i[m]])

@@ -3,21 +3,34 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ogive.arrays import Floats, Ints
 from ogive.ir.layout import Layout
-from ogive.kernels.traces import kronecker_trace
-from ogive.numerics.influence import Influence
+from ogive.kernels.products import kronecker_trace, weighted_squares
+from ogive.numerics.influence import Influence, ProductInfluence
 from ogive.numerics.sparse import Sparse
-from ogive.threads import run_all, spans, worker_count
+from ogive.threads import run_all, spans, sum_over, worker_count
 
 _SECONDS_PER_FLOP = 1.5e-11
 _TILE = 1_700
 _PANEL = 5_120
 _BLOCK_ENTRIES = 4_000_000
+
+
+class Strip(NamedTuple):
+    """The part of L' G for some `statistics`, which is 0 but for these `parameters`."""
+
+    parameters: Ints
+    statistics: slice
+    values: Floats
+
+    @classmethod
+    def whole(cls, values: Floats) -> "list[Strip]":
+        return [cls(np.arange(len(values)), slice(0, values.shape[1]), values)]
 
 
 class Acov(Protocol):
@@ -26,7 +39,7 @@ class Acov(Protocol):
 
     def dense(self) -> Floats: ...
 
-    def product(self, thin: Sparse) -> Floats:
+    def product(self, thin: Sparse) -> list[Strip]:
         """L' G."""
 
     def quadratic(self, thin: Sparse) -> Floats:
@@ -53,18 +66,14 @@ class DenseAcov:
     def dense(self) -> Floats:
         return self.matrix
 
-    def product(self, thin: Sparse) -> Floats:
-        return thin.cross(self.matrix)
+    def product(self, thin: Sparse) -> list[Strip]:
+        return Strip.whole(thin.cross(self.matrix).astype(float, copy=False))
 
     def quadratic(self, thin: Sparse) -> Floats:
-        return thin.cross(self.product(thin).T)
-
-    @cached_property
-    def _squares(self) -> Floats:
-        return self.matrix**2
+        return thin.cross(self.product(thin)[0].values.T)
 
     def norm(self, weights: Floats) -> float:
-        return float(weights @ self._squares @ weights)
+        return weighted_squares(self.matrix, weights)
 
     def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
         return kronecker_trace(self.matrix, rows.start + layout.triangle.start, *layout.cells, precision)
@@ -90,23 +99,14 @@ class InfluenceAcov:
             out *= self.case_factors[cases].astype(self.precision)
         return out
 
-    def _sum(self, term: Callable[[Floats], Floats], flops_per_entry: float, longest: int = 0) -> Floats:
-        """Add a function of Z's blocks over all cases."""
+    def _sum(
+        self, term: Callable[[Floats], Floats], flops_per_entry: float, longest: int = 0, statistics: Ints | None = None
+    ) -> Floats:
+        """Add a function of Z's blocks, or of some of their rows, over all cases."""
         size, cases = self.influence.shape
-        seconds = size * cases * (flops_per_entry + 50) * _SECONDS_PER_FLOP
-        workers = worker_count(seconds)
-        blocks = spans(cases, longest or min(max(_BLOCK_ENTRIES // 4 // size, 256), 2048), workers)
-
-        def share(own: list[slice]) -> Floats:
-            total = term(self.block(own[0])).astype(float, copy=False)
-            for cases in own[1:]:
-                total += term(self.block(cases))
-            return total
-
-        total, *others = run_all(share, [blocks[k::workers] for k in range(min(workers, len(blocks)))], seconds)
-        for other in others:
-            total += other
-        return total
+        seconds = (size if statistics is None else len(statistics)) * cases * (flops_per_entry + 50) * _SECONDS_PER_FLOP
+        blocks = spans(cases, longest or min(max(_BLOCK_ENTRIES // 4 // size, 256), 2048), worker_count(seconds))
+        return sum_over(lambda some: term(self.block(some, statistics)), blocks, seconds)
 
     @cached_property
     def diagonal(self) -> Floats:
@@ -124,15 +124,19 @@ class InfluenceAcov:
     def dense(self) -> Floats:
         return replace(self, precision=np.float64).stored().matrix
 
-    def product(self, thin: Sparse) -> Floats:
-        return self._sum(lambda block: thin.cross(block) @ block.T, 2 * thin.width, max(256, min(thin.width, 1024)))
+    def product(self, thin: Sparse) -> list[Strip]:
+        longest = max(256, min(thin.width, 1024))
+        return Strip.whole(self._sum(lambda block: thin.cross(block) @ block.T, 2 * thin.width, longest))
 
     def quadratic(self, thin: Sparse) -> Floats:
+        statistics, thin = thin.without_empty_rows()
+
         def outer(block: Floats) -> Floats:
             projected = thin.cross(block)
             return projected @ projected.T
 
-        return self._sum(outer, thin.width**2 / thin.height)
+        terms = thin.width**2 + 2 * len(thin.values)
+        return self._sum(outer, terms / max(thin.height, 1), statistics=statistics)
 
     def norm(self, weights: Floats) -> float:
         # A model and its baseline usually ask for the same norm, which is most of a large job's time.
@@ -170,6 +174,9 @@ class InfluenceAcov:
 
     def normal_trace(self, rows: slice, layout: Layout, precision: Floats, unique: Floats) -> float:
         """With S = sqrt(unique), write S K S = I - V g V', and expand the square in F = E / (S S')."""
+        if isinstance(self.influence, ProductInfluence):
+            squares = 1.0 if self.case_factors is None else self.case_factors**2
+            return self.factor**2 * float((self.influence.normal_traces(precision) * squares).sum())
         count, places, roots = len(precision), layout.cell_places.ravel(), np.sqrt(unique)
         statistics, factors = rows.start + np.maximum(places, 0), (places >= 0) / np.outer(roots, roots).ravel()
         gaps, vectors = np.linalg.eigh(np.eye(count) - precision * roots * roots[:, None])
@@ -197,24 +204,14 @@ class IndependentAcov:
         self._parts = [(slice(k * self._size, (k + 1) * self._size), part) for k, part in enumerate(parts)]
 
     def dense(self) -> Floats:
-        matrix = np.zeros((len(self.diagonal),) * 2)
-        for rows, part in self._parts:
-            matrix[rows, rows] = part.dense()
-        return matrix
+        return np.asarray(block_diag(*(part.dense() for _, part in self._parts)))
 
-    def product(self, thin: Sparse) -> Floats:
-        out = np.zeros((thin.width, thin.height))
-        for rows, part in self._parts:
-            columns, block = thin.block(rows)
-            out[columns, rows] = part.product(block)
-        return out
+    def product(self, thin: Sparse) -> list[Strip]:
+        blocks = ((rows, part, *thin.block(rows)) for rows, part in self._parts)
+        return [Strip(columns, rows, part.product(block)[0].values) for rows, part, columns, block in blocks]
 
     def quadratic(self, thin: Sparse) -> Floats:
-        out = np.zeros((thin.width, thin.width))
-        for rows, part in self._parts:
-            columns, block = thin.block(rows)
-            out[np.ix_(columns, columns)] += part.quadratic(block)
-        return out
+        return thin.summed((rows, part.quadratic) for rows, part in self._parts)
 
     def norm(self, weights: Floats) -> float:
         return sum(part.norm(weights[rows]) for rows, part in self._parts)

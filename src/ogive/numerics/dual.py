@@ -147,9 +147,10 @@ _OPERATORS: dict[str, Callable[..., Dual]] = {
 }
 
 
-def evaluate(expression: Expression, entry: Callable[[Key], Dual]) -> Dual:
+def evaluate(expression: Expression, entry: Callable[[Key], Dual], size: int = 1) -> Dual:
+    """`entry` gives `size` figures for each key."""
     if isinstance(expression, Key):
         return entry(expression)
     if isinstance(expression, Operation):
-        return _OPERATORS[expression.operator](*(evaluate(operand, entry) for operand in expression.operands))
-    return Dual.constant([expression])
+        return _OPERATORS[expression.operator](*(evaluate(operand, entry, size) for operand in expression.operands))
+    return Dual.constant([expression] * size)

@@ -7,12 +7,13 @@ covariances has the score tr(E (a a' - K)) / 2 and the information tr(E K E (a a
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import helmert
 
-from ogive.arrays import Floats
+from ogive.arrays import Flags, Floats
 from ogive.ir.layout import Layout
-from ogive.kernels.missing import complete_cases
+from ogive.kernels.missing import arrange_information, complete_cases
 from ogive.numerics import linear
-from ogive.threads import run_all, spans
+from ogive.threads import spans, sum_over
 
 _MOST_CYCLES = 2_000
 _BLOCK_ENTRIES = 2_000_000
@@ -27,33 +28,66 @@ class Expectation(NamedTuple):
     products: Floats
 
 
-class IncompleteCases:
-    def __init__(self, layout: Layout, numbers: Floats, weights: Floats) -> None:
-        """`numbers` has a row for each variable, with NaN where a value is missing."""
-        self.layout, self.weights, self.total = layout, weights, float(weights.sum())
-        self.present = np.ascontiguousarray(~np.isnan(numbers.T))
-        self._values = np.ascontiguousarray(np.nan_to_num(numbers.T))
-        self._absent = np.ascontiguousarray(np.nonzero(~self.present)[1])
-        self._starts = np.append(0, np.cumsum((~self.present).sum(axis=1)))
-        self._constant = float(np.log(2 * np.pi) * (weights @ self.present.sum(axis=1)))
+class _Rows:
+    """Weighted cases. A value that is not `present` is never read."""
 
-    def _complete(self, means: Floats, precision: Floats, cases: slice, own: Floats) -> tuple[Floats, Floats, float]:
-        deviations = (self._values[cases] - means) * self.present[cases]
+    def __init__(self, values: Floats, present: Flags, weights: Floats) -> None:
+        self.values, self.present, self.weights = values, present, weights
+        self._absent = np.ascontiguousarray(np.nonzero(~present)[1])
+        self._starts = np.append(0, np.cumsum((~present).sum(axis=1)))
+
+    def completed(self, means: Floats, precision: Floats, cases: slice, own: Floats) -> tuple[Floats, Floats, float]:
+        deviations = (self.values[cases] - means) * self.present[cases]
         uncertainty, starts = np.zeros_like(precision), self._starts[cases.start : cases.stop + 1]
         extra = complete_cases(deviations, starts, self._absent, self.weights[cases], precision, uncertainty, own)
         return deviations, uncertainty, extra
+
+
+def _stand_ins(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """One case more than there are variables, with the same total weight, means and covariances as these."""
+    count, total = values.shape[1] + 1, weights.sum()
+    centred = values - (means := weights @ values / total)
+    matrix, roots = linear.standardised(centred.T * weights @ centred / total)
+    sizes, axes = np.linalg.eigh(matrix)
+    corners = helmert(count).T * count**0.5
+    return means + corners * np.sqrt(np.maximum(sizes, 0)) @ axes.T * roots, np.full(count, total / count)
+
+
+def _condensed(values: Floats, present: Flags, weights: Floats) -> _Rows:
+    """The cases by their pattern of gaps. A pattern's likelihood needs only its moments, which few cases can carry."""
+    order = np.lexsort(packed := np.packbits(present, axis=1).T)
+    starts = np.flatnonzero(np.r_[True, np.diff(packed[:, order]).any(axis=0), True])
+    is_common = np.diff(starts) > 2 * values.shape[1] + 20
+    rare = order[~is_common.repeat(np.diff(starts))]
+    parts = [(values[rare], present[rare], weights[rare])]
+    for rows in (order[starts[k] : starts[k + 1]] for k in np.flatnonzero(is_common)):
+        own, shares = _stand_ins(values[rows], weights[rows])
+        parts.append((own, np.tile(present[rows[0]], (len(own), 1)), shares))
+    return _Rows(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class IncompleteCases:
+    def __init__(self, layout: Layout, numbers: Floats, weights: Floats) -> None:
+        """`numbers` has a row for each variable, with NaN where a value is missing."""
+        self.layout, self.total = layout, float(weights.sum())
+        present = np.ascontiguousarray(~np.isnan(numbers.T))
+        self._given = np.where(present, np.ascontiguousarray(numbers.T), 0.0), present, weights
+        self._rows = rows = _condensed(*self._given)
+        self.is_seen_together = (seen := rows.present.astype(np.float32)).T @ seen > 0
+        self._constant = float(np.log(2 * np.pi) * (rows.weights @ rows.present.sum(axis=1)))
 
     def expect(self, statistics: Floats) -> Expectation | None:
         """None if the covariances are not positive definite."""
         factor = linear.cholesky(self.layout.matrix(statistics))
         if factor is None:
             return None
-        precision, everyone = linear.inverse_from(factor), slice(0, len(self.weights))
-        means = statistics[self.layout.locations]
-        deviations, uncertainty, extra = self._complete(means, precision, everyone, np.empty((0, 0)))
-        products = deviations.T * self.weights @ deviations
+        precision, weights, means = linear.inverse_from(factor), self._rows.weights, statistics[self.layout.locations]
+        deviations, uncertainty, extra = self._rows.completed(
+            means, precision, slice(0, len(weights)), np.empty((0, 0))
+        )
+        products = deviations.T * weights @ deviations
         deviance = self._constant + self.total * linear.log_determinant(factor) + extra + np.vdot(precision, products)
-        shift = self.weights @ deviations / self.total
+        shift = weights @ deviations / self.total
         return Expectation(float(deviance), precision, shift, (products + uncertainty) / self.total)
 
     def _improved(self, statistics: Floats) -> tuple[float, Floats]:
@@ -65,9 +99,9 @@ class IncompleteCases:
 
     def saturated(self) -> Floats | None:
         """The unrestricted estimates, by EM with squared extrapolation (Varadhan & Roland 2008)."""
-        counts = self.weights @ self.present
-        means = self.weights @ self._values / counts
-        variances = self.weights @ ((self._values - means) * self.present) ** 2 / counts
+        values, present, weights = self._rows.values, self._rows.present, self._rows.weights
+        means = weights @ (values * present) / (counts := weights @ present)
+        variances = weights @ ((values - means) * present) ** 2 / counts
         current = self.layout.pack(means, np.diag(variances))
         units = self.layout.pack(np.sqrt(variances), np.sqrt(np.outer(variances, variances)))
         for _ in range(_MOST_CYCLES):
@@ -83,36 +117,36 @@ class IncompleteCases:
             current = landed if leapt <= deviance + 1e-12 * abs(deviance) else twice
         return None
 
-    def _parts(self, statistics: Floats, cases: slice) -> tuple[Floats, Floats, Floats]:
+    def _parts(self, rows: _Rows, statistics: Floats, cases: slice) -> tuple[Floats, Floats, Floats]:
         """Each case's a, and the lower triangles of its K and its a a'."""
-        precision = np.linalg.inv(self.layout.matrix(statistics))
-        rows, columns = self.layout.cells
-        own = np.empty((cases.stop - cases.start, len(rows)))
-        pulls = self._complete(statistics[self.layout.locations], precision, cases, own)[0] @ precision
-        return pulls, own, pulls.take(rows, axis=1) * pulls.take(columns, axis=1)
+        precision, (i, j) = np.linalg.inv(self.layout.matrix(statistics)), self.layout.cells
+        own = np.empty((cases.stop - cases.start, len(i)))
+        pulls = rows.completed(statistics[self.layout.locations], precision, cases, own)[0] @ precision
+        return pulls, own, pulls.take(i, axis=1) * pulls.take(j, axis=1)
 
     def scores(self, statistics: Floats) -> Floats:
         """A row for each statistic and a column for each case."""
-        pulls, own, outer = self._parts(statistics, slice(0, len(self.weights)))
+        rows = _Rows(*self._given)
+        pulls, own, outer = self._parts(rows, statistics, slice(0, len(rows.weights)))
         halves = np.where(self.layout.is_pair[self.layout.triangle], 1.0, 0.5)
         return np.concatenate([pulls.T, ((outer - own) * halves).T])
 
     def information(self, statistics: Floats) -> Floats:
-        layout, count = self.layout, len(self.layout.names)
+        layout, rows, count = self.layout, self._rows, len(self.layout.names)
 
         def sums(cases: slice) -> Floats:
-            pulls, own, outer = self._parts(statistics, cases)
-            weights = self.weights[cases, None]
-            return own.T @ (np.concatenate([np.ones_like(weights), pulls, outer - own / 2], axis=1) * weights)
+            pulls, own, outer = self._parts(rows, statistics, cases)
+            weights = rows.weights[cases, None]
+            terms = np.concatenate([np.ones_like(weights), pulls, outer - own / 2], axis=1) * weights
+            firsts = np.flatnonzero(np.append(True, np.diff(rows.present[cases], axis=0).any(axis=1)))
+            if 2 * len(firsts) < len(terms):  # Cases with one pattern share their K.
+                own, terms = own[firsts], np.add.reduceat(terms, firsts)
+            return own.T @ terms
 
-        total = np.zeros((layout.size - count, layout.size + 1))
-        blocks = spans(len(self.weights), max(_BLOCK_ENTRIES // layout.size, 1000), 2)
-        for some in spans(len(blocks), 2):
-            total += sum(run_all(sums, blocks[some], 4e-11 * layout.size**2 * len(self.weights)))
-        with_pulls, with_moments = total[:, 1 : count + 1], total[:, count + 1 :] + total[:, count + 1 :].T
-        cell, (i, j) = layout.cell_places - count, layout.cells
-        halves = np.where(i == j, 0.5, 1.0)
-        mixed = (with_pulls[cell[:, i], j] + with_pulls[cell[:, j], i]) * halves
-        by_i, by_j = cell[i], cell[j]
-        second = with_moments[by_i[:, i], by_j[:, j]] + with_moments[by_i[:, j], by_j[:, i]]
-        return np.block([[total[cell, 0], mixed], [mixed.T, second * halves * halves[:, None]]])
+        blocks, information = (
+            spans(len(rows.weights), max(_BLOCK_ENTRIES // layout.size, 1000)),
+            np.empty((layout.size,) * 2),
+        )
+        total = sum_over(sums, blocks, 4e-11 * layout.size**2 * len(rows.weights))
+        arrange_information(total, layout.cell_places - count, *layout.cells, information)
+        return information

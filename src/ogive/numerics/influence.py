@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Bytes, Floats, Ints
 from ogive.ir.layout import Layout
+from ogive.kernels.products import centred_products
 from ogive.kernels.tables import look_up
 
 
@@ -61,10 +62,15 @@ class ProductInfluence:
         self._firsts = np.concatenate([np.arange(count), layout.cells[0]])
         self._seconds = np.concatenate([np.full(count, count), layout.cells[1]])
         self._centres, self._total = layout.pack(np.zeros(count), covariances), total
+        self._covariances = covariances
         self.shape = (layout.size, deviations.shape[1])
 
     def fill(self, statistics: Ints, factors: Floats, cases: slice, out: Floats) -> None:
-        terms = self._terms[:, cases]
-        np.multiply(terms[self._firsts[statistics]], terms[self._seconds[statistics]], out=out)
-        out -= self._centres[statistics, None]
-        out *= factors[:, None] / self._total
+        own = self._firsts[statistics], self._seconds[statistics], self._centres[statistics]
+        centred_products(self._terms, *own, factors / self._total, cases.start, out)
+
+    def normal_traces(self, precision: Floats) -> Floats:
+        """Each case's tr((K E)^2) / 2, where E = d d' - S is its influence on the covariances."""
+        pulls, mixed = precision @ self._terms[:-1], precision @ self._covariances
+        lengths, crossed = (np.einsum("ij,ij->j", pulls, own) for own in (self._terms[:-1], self._covariances @ pulls))
+        return np.asarray((lengths**2 - 2 * crossed + np.vdot(mixed, mixed.T)) / (2 * self._total**2))

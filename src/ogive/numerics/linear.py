@@ -1,18 +1,50 @@
 """Symmetric positive definite matrices, straight through LAPACK, whose wrappers cost more than a small problem."""
 
+from collections.abc import Callable
+from itertools import pairwise
+
 import numpy as np
 from scipy.linalg import lapack
 
 from ogive.arrays import Floats
+from ogive.threads import run_all, spans, worker_count
 
 # A matrix with a unit diagonal counts as singular when an eigenvalue is below this.
 SINGULAR = 1e-11
+_LEAST_IN_BLOCKS = 400
+_SECONDS_PER_TERM = 2e-11
+
+
+def _diagonal_blocks(matrix: Floats) -> list[slice]:
+    """Of a large symmetric matrix. Groups that share no parameter each have their own."""
+    size = len(matrix)
+    if size < _LEAST_IN_BLOCKS or matrix[0, -1]:
+        return [slice(0, size)]
+    reach = np.maximum.accumulate(size - (matrix != 0)[:, ::-1].argmax(axis=1))
+    ends = np.flatnonzero(reach <= np.arange(1, size + 1)) + 1
+    ends = np.unique(ends[ends.searchsorted(np.r_[_LEAST_IN_BLOCKS // 4 : size : _LEAST_IN_BLOCKS // 4, size])])
+    return [slice(start, end) for start, end in pairwise([0, *ends.tolist()])]
+
+
+def _by_blocks(work: Callable[[slice], Floats], matrix: Floats) -> Floats:
+    """`work` gives each diagonal block of the answer."""
+    if len(blocks := _diagonal_blocks(matrix)) == 1:
+        return work(blocks[0])
+    out = np.zeros_like(matrix)
+    for block in blocks:
+        out[block, block] = work(block)
+    return out
 
 
 def cholesky(matrix: Floats) -> Floats | None:
     """The triangular factor, or None if the matrix is not positive definite."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=1)
-    return None if failed or not np.isfinite(factor.trace()) else factor
+
+    def factored(block: slice) -> Floats:
+        factor, failed = lapack.dpotrf(matrix[block, block].T, lower=1)
+        return np.asarray(factor * np.nan if failed else factor)
+
+    factor = _by_blocks(factored, matrix.T)
+    return factor if np.isfinite(factor.trace()) else None
 
 
 def solve(factor: Floats, right: Floats) -> Floats:
@@ -20,10 +52,31 @@ def solve(factor: Floats, right: Floats) -> Floats:
 
 
 def inverse_from(factor: Floats) -> Floats:
-    lower: Floats = lapack.dpotri(factor, lower=1)[0] if len(factor) else factor
-    full = lower + lower.T
-    np.fill_diagonal(full, lower.diagonal())
-    return np.ascontiguousarray(full)
+    def inverted(block: slice) -> Floats:
+        lower: Floats = lapack.dpotri(factor[block, block], lower=1)[0] if len(factor) else factor
+        full = lower + lower.T
+        np.fill_diagonal(full, lower.diagonal())
+        return np.ascontiguousarray(full)
+
+    return _by_blocks(inverted, factor.T)
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """The matrix product, on every core if it is large."""
+    out, seconds = np.empty((len(left), right.shape[1])), left.size * right.shape[1] * _SECONDS_PER_TERM
+    shares = spans(len(left), max(len(left), 1), worker_count(seconds))
+    run_all(lambda rows: np.matmul(left[rows], right, out=out[rows]), shares, seconds)
+    return out
+
+
+def times(symmetric: Floats, other: Floats) -> Floats:
+    """The product with a symmetric matrix that may be block diagonal."""
+    parts = [product(symmetric[block, block], other[block]) for block in _diagonal_blocks(symmetric)]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def sandwich(bread: Floats, meat: Floats) -> Floats:
+    return times(bread, times(bread, meat).T)
 
 
 def log_determinant(factor: Floats) -> float:

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.arrays import Floats, Ints
+from ogive.arrays import Flags, Floats, Ints
 from ogive.ir.layout import Layout
 from ogive.ir.model import Key, Model
 from ogive.kernels.jacobian import KIND, SCALE, SOURCE, STRUCTURAL, TARGET, THRESHOLD, moment_jacobian
@@ -71,6 +71,13 @@ class MomentModel:
         table = np.array(described, np.int64).reshape(-1, 6)
         variance = (table[:, KIND] == STRUCTURAL) & (table[:, SOURCE] == n + table[:, TARGET])
         return table[:, :4].copy(), np.where(variance, 0.5, 1.0), table[:, 3], table[:, 4:]
+
+    def curved_columns(self) -> Flags:
+        """While these free parameters stay as they are, the statistics are linear in the others."""
+        entries = self.model.parameters
+        curved = np.full(self.table.size, bool(self.table.constraints) or any(e.key.kind == "scale" for e in entries))
+        curved[[k for k, e in zip(self.model.columns, entries, strict=True) if k >= 0 and e.key.kind == "path"]] = True
+        return curved
 
     def at(self, free: Floats) -> "Moments":
         return Moments(self, free)

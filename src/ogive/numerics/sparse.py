@@ -1,6 +1,6 @@
 """A thin sparse matrix with a row for each statistic and a column for each parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,6 +65,13 @@ class Sparse:
         columns = (np.cumsum(kept) - 1).astype(np.uint32)[self.columns[entries]]
         return Sparse(np.append(0, np.cumsum(entries))[self.starts], columns, self.values[entries], int(kept.sum()))
 
+    def without_empty_rows(self) -> tuple[Ints, "Sparse"]:
+        """The rows that hold anything but 0, and the matrix of those alone."""
+        is_entry = self.values != 0
+        starts = np.append(0, np.cumsum(is_entry))[self.starts]
+        rows = np.flatnonzero(np.diff(starts))
+        return rows, Sparse(np.append(0, starts[rows + 1]), self.columns[is_entry], self.values[is_entry], self.width)
+
     def block(self, rows: slice) -> tuple[Ints, "Sparse"]:
         """The columns that these rows use, and the rows with those columns alone."""
         starts = self.starts[rows.start : rows.stop + 1]
@@ -73,6 +80,15 @@ class Sparse:
         used = np.zeros(self.width, bool)
         used[part.columns] = True
         return np.flatnonzero(used), part.keeping(used)
+
+    def summed(self, terms: Iterable[tuple[slice, Callable[["Sparse"], Floats]]]) -> Floats:
+        """Each term makes a square matrix from a block of the rows, for the columns that those use."""
+        out = np.zeros((self.width, self.width))
+        for rows, term in terms:
+            columns, block = self.block(rows)
+            if len(columns):
+                out[np.ix_(columns, columns) if len(columns) < self.width else ...] += term(block)
+        return out
 
     def cross(self, other: Floats) -> Floats:
         """A' other."""

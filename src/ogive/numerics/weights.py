@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -28,9 +29,6 @@ class Weight(Protocol):
     def trace(self, acov: Acov) -> float:
         """tr(W G)."""
 
-    def norm(self, acov: Acov) -> float:
-        """tr((W G)^2)."""
-
 
 @dataclass(frozen=True)
 class DiagonalWeight:
@@ -47,9 +45,6 @@ class DiagonalWeight:
 
     def trace(self, acov: Acov) -> float:
         return float(self.values @ acov.diagonal)
-
-    def norm(self, acov: Acov) -> float:
-        return acov.norm(self.values)
 
 
 @dataclass(frozen=True)
@@ -112,6 +107,10 @@ class NormalBlock:
         return self.cases * total
 
 
+def _information(block: DenseBlock | NormalBlock, jacobian: Sparse) -> Floats:
+    return jacobian.cross(block.times_columns(jacobian).T)
+
+
 class BlockWeight:
     """A full weight matrix for each group."""
 
@@ -129,27 +128,11 @@ class BlockWeight:
             parts.append(Sparse.from_dense(block.times_columns(part).T, columns, jacobian.width))
         return Sparse.stack(parts)
 
-    def rows_for(self, jacobian: Sparse) -> Floats:
-        """J' W, in full."""
-        out = np.zeros((jacobian.width, jacobian.height))
-        for own, block in self._blocks:
-            columns, part = jacobian.block(own)
-            out[columns, own] = block.times_columns(part)
-        return out
-
     def information(self, jacobian: Sparse) -> Floats:
-        out = np.zeros((jacobian.width, jacobian.width))
-        for own, block in self._blocks:
-            columns, part = jacobian.block(own)
-            out[np.ix_(columns, columns)] += part.cross(block.times_columns(part).T)
-        return out
+        return jacobian.summed((own, partial(_information, block)) for own, block in self._blocks)
 
     def trace(self, acov: Acov) -> float:
         return sum(block.trace(acov, own) for own, block in self._blocks)
-
-    def norm(self, acov: Acov) -> float:
-        product = self.times(acov.dense())
-        return float(np.vdot(product, product.T))
 
 
 def unit_free_weight(layout: Layout, statistics: Floats, amounts: Floats | float = 1.0) -> DiagonalWeight:

@@ -1,6 +1,5 @@
 """The result as JSON has it: plain lists and dictionaries, with null for a figure that does not exist."""
 
-import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import json
 
 from ogive.errors import DataError, Notice
 from ogive.files import read_text
@@ -37,6 +37,10 @@ _ALWAYS_THERE = {
 
 
 def plain(value: Any) -> Any:
+    if isinstance(value, str):  # A file's name may hold bytes that are no characters.
+        return str(value) if value.isascii() else value.encode("utf-8", "replace").decode()
+    if value is None or type(value) in (int, bool):
+        return value
     if isinstance(value, np.ndarray):
         is_whole = value.dtype.kind != "f" or np.isfinite(value).all()
         return (value if is_whole else np.where(np.isfinite(value), value, None)).tolist()  # type: ignore[call-overload]
@@ -45,7 +49,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, Notice):
         return value._asdict()
     if isinstance(value, Analysis):
-        return to_plain(value)
+        return to_plain(value) | {"data": plain(value.data), "title": plain(value.title)}
     if isinstance(value, dict):
         return {key: plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -58,11 +62,8 @@ def json_text(records: list[dict[str, Any]]) -> str:
     """One object for one model, and a list for several. Each key of a record starts a line."""
 
     def text(record: dict[str, Any]) -> str:
-        lines = (
-            f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False, allow_nan=False)}"
-            for key, value in record.items()
-        )
-        return "{\n" + ",\n".join(lines) + "\n}"
+        lines = (b" %b: %b" % (json.encode(key), json.encode(value)) for key, value in record.items())
+        return (b"{\n" + b",\n".join(lines) + b"\n}").decode()
 
     return f"{text(records[0])}\n" if len(records) == 1 else "[" + ",\n".join(map(text, records)) + "]\n"
 
@@ -95,7 +96,7 @@ def checked_record(record: Any, path: Path) -> dict[str, Any]:
 def read_saved(path: Path) -> list[Any]:
     """The objects in the file, not yet checked."""
     try:
-        content = json.loads(read_text(path, limits.MATRIX_BYTES))
+        content = json.decode(read_text(path, limits.MATRIX_BYTES))
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not JSON: {error}.", "Name a result that Ogive saved, and saved whole.") from None
     return content if isinstance(content, list) and content else [content]

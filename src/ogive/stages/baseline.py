@@ -46,7 +46,7 @@ def baseline_test(objective: Objective) -> ChiSquare:
     weight, acov = objective.curvature or point.discrepancy.weight, objective.acov
     if isinstance(weight, DiagonalWeight):
         tested = DiagonalWeight(weight.values * ~is_free)
-        return ChiSquare.corrected(point.value, df, tested.trace(acov), tested.norm(acov))
+        return ChiSquare.corrected(point.value, df, tested.trace(acov), acov.norm(tested.values))
     if (bread := linear.inverse(weight.information(jacobian))) is None:
         return missing
     return scaled(point.value, df, weight, bread, acov.quadratic(weight.applied_to(jacobian)), acov)

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ogive.arrays import Flags, Floats
-from ogive.numerics.acov import Acov
+from ogive.numerics import linear
+from ogive.numerics.acov import Acov, Strip
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.weights import DiagonalWeight, Weight
 
@@ -48,8 +49,17 @@ class Projection(NamedTuple):
     jacobian: Sparse
     weight: DiagonalWeight
     bread: Floats
-    product: Floats
+    product: list[Strip]
     meat: Floats
+
+
+def crossed(product: list[Strip], thin: Sparse) -> Floats:
+    """L' G L, from L' G."""
+    out = np.zeros((thin.width, thin.width))
+    for parameters, statistics, values in product:
+        columns, block = thin.block(statistics)
+        out[np.ix_(columns, parameters)] += block.cross(values.T)
+    return out
 
 
 def project(jacobian: Sparse, weight: DiagonalWeight, bread: Floats, is_pair: Flags, acov: Acov) -> Projection:
@@ -60,8 +70,8 @@ def project(jacobian: Sparse, weight: DiagonalWeight, bread: Floats, is_pair: Fl
     values[first[is_private]] = 0
     kept = jacobian.keeping(~is_private)
     weighted = kept.scaled(values)
-    product = acov.product(weighted).astype(float, copy=False) if kept.width else np.empty((0, kept.height))
-    meat = weighted.cross(product.T) if kept.width else np.empty((0, 0))
+    product = acov.product(weighted) if kept.width else []
+    meat = crossed(product, weighted)
     return Projection(kept, DiagonalWeight(values), bread[np.ix_(~is_private, ~is_private)], product, meat)
 
 
@@ -69,8 +79,11 @@ def scaled_and_shifted(value: float, df: int, projection: Projection, acov: Acov
     _, weight, bread, product, meat = projection
     if df == 0:
         return ChiSquare.corrected(value, df)
-    inner = bread @ meat
-    square = weight.norm(acov) - 2 * np.vdot(bread, weight.times(product) @ product.T) + np.vdot(inner, inner.T)
+    inner, square = linear.times(bread, meat), acov.norm(weight.values)
+    for parameters, statistics, values in product:
+        rooted = values * np.sqrt(weight.values[statistics])
+        square -= 2 * float(np.vdot(bread[np.ix_(parameters, parameters)], rooted @ rooted.T))
+    square += float(np.einsum("ij,ji->", inner, inner))
     return ChiSquare.corrected(value, df, weight.trace(acov) - float(inner.trace()), float(square))
 
 

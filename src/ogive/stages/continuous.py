@@ -22,8 +22,7 @@ def _incomplete(numbers: Floats, cases: Cases, layout: Layout, where: str) -> Gr
     incomplete = IncompleteCases(layout, numbers, cases.row_weights)
     if (statistics := incomplete.saturated()) is None:
         raise _too_sparse(where)
-    present = incomplete.present.astype(np.float32)
-    observed: Flags = layout.pack(np.ones(len(numbers)), present.T @ present) > 0
+    observed: Flags = layout.pack(np.ones(len(numbers)), 1.0 * incomplete.is_seen_together) > 0
 
     def influences() -> Influences:
         inverse = linear.inverse(incomplete.information(statistics)[np.ix_(observed, observed)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.ir.model import Key, Model
+from ogive.numerics import linear
 from ogive.numerics.acov import independent
 from ogive.numerics.influence import StoredInfluence
 from ogive.numerics.losses import Likelihood
@@ -21,7 +22,7 @@ from ogive.stages.estimates import Estimates, Extension
 from ogive.stages.objective import Objective, cases_of
 from ogive.stages.sample import Influences
 from ogive.stages.sampling import clustered, unclustered
-from ogive.stages.search import Found, find_estimates, inverse_information
+from ogive.stages.search import Found, bend, find_estimates, inverse_information
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ class Fitted:
 
     @property
     def has_inference(self) -> bool:
-        return self.found.converged and self.objective.errors != "none" and self.bread is not None
+        errors = self.objective.errors
+        return self.found.converged and (errors == "efficient" or (errors == "sandwich" and self.bread is not None))
 
     @property
     def weight(self) -> Weight:
@@ -67,8 +69,6 @@ class Fitted:
 
     @cached_property
     def meat(self) -> Floats:
-        if self.objective.errors != "sandwich":
-            return self.information
         return self.objective.acov.quadratic(self.weight.applied_to(self.moments.jacobian))
 
     @cached_property
@@ -82,8 +82,9 @@ class Fitted:
 
     @property
     def as_general(self) -> General:
-        meat = self.meat if self.objective.errors == "sandwich" else None
-        return General(self.moments.jacobian, self.information, meat, isinstance(self.weight, DiagonalWeight))
+        if self.objective.errors != "sandwich":
+            return General(self.moments.jacobian, self.found.search.point.information, None, False)
+        return General(self.moments.jacobian, self.information, self.meat, isinstance(self.weight, DiagonalWeight))
 
     def extended(self, keys: Sequence[Key]) -> Extension:
         jacobian, search, variance = self.moments.jacobian_with(keys), self.found.search, None
@@ -95,23 +96,23 @@ class Fitted:
 
     @cached_property
     def test(self) -> ChiSquare:
-        if not self.has_inference or self.bread is None:
+        if not self.has_inference:
             return ChiSquare(math.nan, self.df, math.nan, math.nan)
         if self.projection:
             return scaled_and_shifted(self.value, self.df, self.projection, self.objective.acov)
-        if self.objective.errors == "sandwich":
+        if self.objective.errors == "sandwich" and self.bread is not None:
             return scaled(self.value, self.df, self.weight, self.bread, self.meat, self.objective.acov)
         return ChiSquare.corrected(self.value, self.df)
 
     @cached_property
     def covariance(self) -> Floats | None:
         """Of the free parameters. One that rests on a statistic of unknown error has NaN."""
-        objective, bread = self.objective, self.bread
-        if not self.has_inference or bread is None:
-            return None
-        if objective.curvature:
+        objective = self.objective
+        if self.has_inference and objective.is_incomplete:
             return _full_information_covariance(self)
-        covariance = bread @ self.meat @ bread if objective.errors == "sandwich" else bread.copy()
+        if not self.has_inference or (bread := self.bread) is None:
+            return None
+        covariance = linear.sandwich(bread, self.meat) if objective.errors == "sandwich" else bread.copy()
         if spent := objective.job.analysis.options.spent_cases:
             cases = sum(group.multiplier for group in objective.sample.groups)
             covariance *= cases / (cases - spent) if cases > spent else np.nan
@@ -139,19 +140,14 @@ def _full_information_covariance(fitted: Fitted) -> Floats | None:
     own = list(zip(objective.loss.incomplete, moments.groups, strict=True))
     blocks = [DenseBlock(cases.information(group.statistics)) for cases, group in own]
     hessian = BlockWeight(blocks, objective.sample.layout.size).information(moments.jacobian)
-    pull, steps = search.point.discrepancy.pull, 1e-5 / np.sqrt(search.point.information.diagonal())
-    for column, step in enumerate(np.diag(steps)):
-        hessian[column] -= (moments.engine.at(search.free + step).jacobian.cross(pull) - search.point.pull) / steps[
-            column
-        ]
-    bread = inverse_information((hessian + hessian.T) / 2, search.held)
+    bread = inverse_information(hessian - bend(search.free, search.point), search.held)
     if bread is None or objective.errors != "sandwich":
         return bread
     groups = cases_of(objective).groups
     scores = [Influences(StoredInfluence(cases.scores(group.statistics))) for cases, group in own]
     parts = [unclustered(rows, cases, 1.0) for rows, cases in zip(scores, groups, strict=True)]
     spread = clustered(parts, groups) if objective.job.analysis.design.cluster else independent(parts)
-    return bread @ spread.quadratic(moments.jacobian) @ bread
+    return linear.sandwich(bread, spread.quadratic(moments.jacobian))
 
 
 def fit_model(objective: Objective, model: Model | None = None) -> Fitted:

@@ -40,11 +40,14 @@ def _categorical_excesses(fitted: Fitted) -> _Excesses:
             group.size * linear.log_determinant(own) + cases * acov.diagonal[sample.rows(number)][layout.triangle].sum()
         )
     weight, (jacobian, _, bread, product, meat) = BlockWeight(blocks, layout.size), projection
-    weighted = weight.rows_for(jacobian)
-    spread = np.vdot(bread @ meat @ bread, jacobian.cross(weighted.T)) if jacobian.width else 0.0
-    return _Excesses(
-        value - weight.trace(acov) + 2 * float(np.vdot(bread, product @ weighted.T)) - float(spread), baseline
-    )
+    spread, size = linear.sandwich(bread, meat), layout.size
+    for number, block in enumerate(blocks if product else ()):
+        columns, part = jacobian.block(rows := sample.rows(number))
+        weighted, (parameters, statistics, values) = block.times_columns(part), product[number % len(product)]
+        mixed = values[:, rows.start - statistics.start :][:, :size] @ weighted.T
+        value += 2 * float(np.vdot(bread[np.ix_(parameters, columns)], mixed))
+        value -= float(np.vdot(spread[np.ix_(columns, columns)], part.cross(weighted.T)))
+    return _Excesses(value - weight.trace(acov), baseline)
 
 
 def _robust_excesses(fitted: Fitted, baseline: ChiSquare) -> _Excesses:

@@ -1,6 +1,7 @@
 """What an estimator minimises. Estimators differ only here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,17 +20,25 @@ from ogive.stages.sampling import Sampling
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """`unit` is the loss for an error of one standard error. `errors` is as in the IR's options.
-
-    With missing continuous values, `curvature` is the statistics' observed information.
-    """
+    """`unit` is the loss for an error of one standard error. `errors` is as in the IR's options."""
 
     job: Job
     sample: Sample
     sampling: Sampling | None
     loss: Loss
     unit: float = 1.0
-    curvature: Weight | None = None
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether the loss is the likelihood of continuous cases with missing values."""
+        return isinstance(self.loss, Likelihood) and bool(self.loss.incomplete)
+
+    @cached_property
+    def curvature(self) -> Weight | None:
+        """The statistics' observed information, where the cases are incomplete."""
+        groups = self.sample.groups if self.is_incomplete else ()
+        blocks = [DenseBlock(group.incomplete.information(group.statistics)) for group in groups if group.incomplete]
+        return BlockWeight(blocks, self.sample.layout.size) if blocks else None
 
     @property
     def errors(self) -> str:
@@ -105,9 +114,7 @@ def choose_objective(job: Job, sample: Sample, sampling: Sampling | None = None)
         unit = float(layout.matrix(groups[0].statistics).diagonal().min()) ** 2 if estimator == "uls" else 1.0
         return Objective(job, sample, sampling, LeastSquares(sample.statistics, weight), unit)
     normals = [group.incomplete or CompleteCases(layout, group.statistics, group.multiplier) for group in groups]
-    observed = [DenseBlock(group.incomplete.information(group.statistics)) for group in groups if group.incomplete]
-    curvature = BlockWeight(observed, layout.size) if observed else None
-    return Objective(job, sample, sampling, Likelihood(layout, normals, sample.statistics), curvature=curvature)
+    return Objective(job, sample, sampling, Likelihood(layout, normals, sample.statistics))
 
 
 def cases_of(objective: Objective) -> Coded:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from ogive.arrays import Floats
+from ogive.numerics import linear
+from ogive.stages.chisquare import crossed
 from ogive.stages.fitted import Fitted
 
 
@@ -23,10 +25,12 @@ def _standardised(fitted: Fitted) -> Floats:
     acov, jacobian, bread = fitted.objective.acov, fitted.moments.jacobian, fitted.bread
     assert bread is not None
     weighted = fitted.weight.applied_to(jacobian)
-    product, levers = acov.product(weighted), jacobian.dense @ bread
-    explained = levers @ weighted.cross(product.T) - 2 * product.T
-    variances = acov.diagonal + np.einsum("ij,ij->i", explained, levers)
-    sample = fitted.objective.sample
+    product, sample = acov.product(weighted), fitted.objective.sample
+    spread, variances = linear.sandwich(bread, crossed(product, weighted)), acov.diagonal.copy()
+    for parameters, statistics, values in product:
+        columns, own = jacobian.block(statistics)
+        explained = spread[np.ix_(columns, columns)] @ own.dense.T - 2 * bread[np.ix_(columns, parameters)] @ values
+        variances[statistics] += np.einsum("ji,ij->i", explained, own.dense)
     is_tested = sample.observed & (variances > 1e-5 * acov.diagonal)
     return np.asarray((sample.statistics - fitted.moments.statistics) / np.sqrt(np.where(is_tested, variances, np.nan)))
 

@@ -10,14 +10,17 @@ from ogive.arrays import Flags, Floats
 from ogive.data.coding import Cases, Coded
 from ogive.data.job import Job
 from ogive.data.summary import GroupSummary
+from ogive.ir.analysis import Analysis
 from ogive.ir.layout import Layout
 from ogive.numerics.acov import Acov, DenseAcov, InfluenceAcov, independent
-from ogive.numerics.influence import StoredInfluence, TableInfluence
+from ogive.numerics.binary import binary_acov
+from ogive.numerics.influence import ProductInfluence, StoredInfluence, TableInfluence
 from ogive.stages.sample import GroupSample, Influences, Sample
 from ogive.threads import spans
 
 _MOST_STORED = 2_500
 _FLOPS_WORTH_SINGLE_PRECISION = 1e8
+_FLOPS_WORTH_BITS, _MOST_COUNTED, _MOST_BITS = 2e8, 5_100, 1e9
 _BLOCK_ENTRIES = 2_000_000
 
 
@@ -29,10 +32,21 @@ class Sampling(NamedTuple):
     guessed: Flags | None = None
 
 
-def _compact(acov: InfluenceAcov) -> Acov:
-    """Store the matrix where that is cheaper than the passes over the cases that a fit would make."""
+def _is_worth_storing(acov: InfluenceAcov) -> bool:
+    """Whether the matrix is cheaper than the passes over the cases that a fit would make."""
     size, cases = acov.influence.shape
-    return acov.stored() if size <= _MOST_STORED and size < 1.5 * cases + 500 else acov
+    return size <= _MOST_STORED and size < 1.5 * cases + 500
+
+
+def _compact(acov: InfluenceAcov, cases: Cases, analysis: Analysis) -> Acov:
+    influence, (size, rows) = acov.influence, acov.influence.shape
+    is_plain_binary = cases.weights is None and len(cases.numbers) == 0 and bool((cases.levels == 2).all())
+    is_worth_counting = rows * size * size > _FLOPS_WORTH_BITS and size <= _MOST_COUNTED and rows * size < _MOST_BITS
+    if isinstance(influence, TableInfluence) and is_plain_binary and is_worth_counting:
+        return DenseAcov(binary_acov(influence, acov.factor**2))
+    if isinstance(influence, ProductInfluence) and analysis.options.estimator in ("ml", "gls"):
+        return acov.stored() if analysis.needs_whole_acov else acov  # Their test needs no norm, the costliest pass.
+    return acov.stored() if analysis.needs_whole_acov or _is_worth_storing(acov) else acov
 
 
 def unclustered(
@@ -101,8 +115,8 @@ def asymptotic_covariance(job: Job, sample: Sample) -> Sampling:
     if analysis.options.errors == "none" and not is_whole and not analysis.design.cluster:
         return Sampling(groups, independent(groups))  # Only the diagonal is wanted, for weights.
     if analysis.design.cluster:
-        joint = clustered(parts, source.groups)
-        return Sampling(groups, _compact(joint) if analysis.model and analysis.options.errors != "none" else joint)
+        joint, is_tested = clustered(parts, source.groups), analysis.model and analysis.options.errors != "none"
+        return Sampling(groups, joint.stored() if is_tested and _is_worth_storing(joint) else joint)
     if analysis.model:
-        groups = [part.stored() if is_whole else _compact(part) for part in parts]
+        groups = [_compact(part, cases, analysis) for part, cases in zip(parts, source.groups, strict=True)]
     return Sampling(groups, independent(groups))

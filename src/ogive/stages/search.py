@@ -99,19 +99,15 @@ def _runaways(group: GroupMoments, is_converged: bool) -> Flags:
     return np.asarray(drifting)
 
 
-def bend(moments: Moments, free: Floats, pull: Floats, steps: Floats) -> Floats:
-    """The second derivative of the implied statistics times their `pull`, which the information leaves out."""
-    rows = [
-        moments.engine.at(free + step).jacobian.cross(pull) - moments.engine.at(free - step).jacobian.cross(pull)
-        for step in np.diag(steps)
-    ]
-    whole = np.array(rows) / (2 * steps[:, None])
-    return (whole + whole.T) / 2
-
-
-def _hessian(free: Floats, point: Point[Moments]) -> Floats:
-    steps = 1e-4 / np.sqrt(point.information.diagonal())
-    return point.information - bend(point.moments, free, point.discrepancy.pull, steps)
+def bend(free: Floats, point: Point[Moments]) -> Floats:
+    """The second derivative of the implied statistics times their pull, which the information leaves out."""
+    engine, pull, steps = point.moments.engine, point.discrepancy.pull, 1e-4 / np.sqrt(point.information.diagonal())
+    whole, curved = np.zeros((len(free), len(free))), engine.curved_columns()
+    for column in np.flatnonzero(curved):
+        step = steps * (np.arange(len(free)) == column)
+        change = engine.at(free + step).jacobian.cross(pull) - engine.at(free - step).jacobian.cross(pull)
+        whole[column] = change / (2 * steps[column]) * np.where(curved, 0.5, 1.0)
+    return whole + whole.T
 
 
 def _lies_in_a_valley(found: Found) -> bool:
@@ -186,7 +182,9 @@ def find_estimates(objective: Objective, model: Model) -> Found:
         if (not found.converged, found.search.point.value + margin) < (not best.converged, best.search.point.value):
             best = found
     if isinstance(objective.loss, LeastSquares) and _lies_in_a_valley(best):
-        best = _judged(polish(at, best.search, _hessian, objective.unit))
+        best = _judged(
+            polish(at, best.search, lambda free, point: point.information - bend(free, point), objective.unit)
+        )
     search = best.search
     if search.converged and not best.runaways and best.bread is None:
         remedy = "Look for a factor whose items hardly correlate, or one with two items and no link to the others."

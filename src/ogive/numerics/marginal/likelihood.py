@@ -9,7 +9,7 @@ from ogive.arrays import Flags, Floats
 from ogive.numerics.marginal.integral import Integral
 from ogive.numerics.marginal.terms import Terms
 from ogive.numerics.table import ParameterMap
-from ogive.threads import run_all, spans
+from ogive.threads import spans, sum_over
 
 _STEP = 1e-6
 _PEOPLE_IN_CACHE = 2_000
@@ -78,7 +78,7 @@ def _outer_sum(scores: Floats, amounts: Floats) -> Floats:
         return rooted @ rooted.T
 
     longest = max(_PEOPLE_IN_CACHE, len(amounts) // 16)
-    return np.asarray(sum(run_all(part, spans(len(amounts), longest), scores.size * len(scores) * 3e-11)))
+    return sum_over(part, spans(len(amounts), longest), scores.size * len(scores) * 3e-11)
 
 
 class MarginalPoint:

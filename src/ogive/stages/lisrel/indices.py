@@ -76,5 +76,5 @@ def lisrel_indices(fitted: Fitted, chi_squares: dict[str, float]) -> dict[str, A
         "ifi": np.divide(independence - value, independence - df),
         "rfi": 1 - np.divide(value / df, independence / free),
         "critical_n": float(chdtri(df, 0.01)) * cases / minimum + 1 if minimum > 1e-6 else math.nan,
-        "groups": [] if fitted.objective.curvature else _residual_indices(fitted),
+        "groups": [] if fitted.objective.is_incomplete else _residual_indices(fitted),
     }

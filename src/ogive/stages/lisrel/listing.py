@@ -59,7 +59,7 @@ def chi_squares(fitted: Fitted) -> dict[str, float]:
     objective = fitted.objective
     estimator = objective.job.analysis.options.estimator
     found = {} if estimator in ("uls", "dwls") else {"C1": fitted.value}
-    if estimator == "wls" or objective.curvature or (weight := _normal_weight(fitted)) is None:
+    if estimator == "wls" or objective.is_incomplete or (weight := _normal_weight(fitted)) is None:
         return found
     found["C2"], bread = _browne(fitted, weight, fitted.bread if estimator == "ml" else None)
     if _has_acov(fitted) and bread is not None and objective.sampling:
