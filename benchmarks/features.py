@@ -10,6 +10,7 @@ from harness import factor_model, simulate
 
 TEST = "out@test[[min(2, length(out@test))]]$stat"
 ORDINAL = "ordered = items"
+WISHART = 'likelihood = "wishart", meanstructure = TRUE'
 LOGIT = "estimator mml\nlink logit\n"
 STEPS = """{
   levels <- c("thresholds", "loadings", "intercepts", "residuals")
@@ -35,7 +36,10 @@ def log_likelihood(result):
 
 
 class Feature(NamedTuple):
-    """`text` is a spec or, with another `suffix`, a script. `then` is what is timed if the fit only prepares for it."""
+    """`text` is a spec or, with another `suffix`, a script. `then` is what is timed if the fit only prepares for it.
+
+    `before` is a script that makes its files.
+    """
 
     name: str
     text: str
@@ -49,6 +53,7 @@ class Feature(NamedTuple):
     prepare: str = ""
     then: str = ""
     suffix: str = ".ogive"
+    before: str = ""
     their_frame: pd.DataFrame | None = None
 
 
@@ -106,9 +111,11 @@ def structural(size):
         more="f1 =~ a*y1 + b*y2\nb == a^2\nd := a - b",
     )
     yield fit("continuous beside ordinal", "", "ordered = items[c(TRUE, FALSE)]", categories=[5, 0])
-    yield fit("ML", "", 'likelihood = "wishart", meanstructure = TRUE', categories=0)
+    yield fit("ML", "", WISHART, categories=0)
     yield fit("GLS", "estimator gls", 'estimator = "GLS", meanstructure = TRUE', categories=0)
     yield fit("robust ML", "robust", 'likelihood = "wishart", estimator = "MLM"', categories=0)
+    yield fit("ML, many groups", "groups site", WISHART + ', group = "site"', categories=0)
+    yield fit("ML, bootstrap", "bootstrap 200", WISHART + ', se = "bootstrap", bootstrap = 200', categories=0)
     yield fit("ML, missing by design", "", 'missing = "ml"', frame=in_booklets(sample(size, 0), size))
 
 
@@ -238,25 +245,45 @@ def rankings(size):
 
 
 def scripts(size):
-    """They read `data.dat`, which has the items with no header."""
+    """They read `data.dat`, which has the items with no header. R reads its data in the job too."""
     model, count, names = factor_model(size.items, size.factors)[1], size.items, f"y1 - y{size.items}"
     yield Feature(
         "PRELIS script, saving the asymptotic covariances",
-        f"Items\nDA NI={count} NO={size.rows}\nRA FI=data.dat\nOR ALL\nOU MA=PM PM=items.pm AC=items.ac\n",
+        prelis := f"Items\nDA NI={count}\nRA FI=data.dat FO\n({count}F2.0)\nOU MA=PM PM=items.pm AC=items.ac\n",
         sample(size),
-        '{fit <- lavCor(d[items], ordered = TRUE, se = "robust.sem", output = "fit"); '
+        '{fit <- lavCor(read.csv(path)[items], ordered = TRUE, se = "robust.sem", output = "fit"); '
         'write(lavInspect(fit, "gamma"), tempfile()); lavInspect(fit, "sampstat")$cov}',
         theirs="out",
         ours=lambda result: result.record["correlations"][0]["matrix"],
         suffix=".pr2",
     )
-    relations = "".join(f"{line.split(' =~ ')[1].replace(' +', '')} = {line[:2]}\n" for line in model.splitlines())
+    free = " ".join(f"LX({k + 1},{k * size.factors // count + 1})" for k in range(count))
+    yield Feature(
+        "LISREL script, reading them",
+        f"Model\nDA NI={count} NO={size.rows} MA=PM\nPM FI=items.pm\nAC FI=items.ac\n"
+        f"MO NX={count} NK={size.factors} PH=ST\nFR {free}\nOU ME=DWLS\n",
+        sample(size),
+        "{gamma <- matrix(scan(file, quiet = TRUE), nrow(gamma)); cfa(model, sample.cov = given$cov, std.lv = TRUE, "
+        "sample.mean = given$mean, sample.th = cuts, sample.nobs = nrow(d), ordered = items, NACOV = gamma, "
+        "WLS.V = diag(1 / diag(gamma)))}",
+        model,
+        "out@test[[1]]$stat",
+        lambda result: result.record["fit"]["chi_square_unscaled"],
+        prepare="fit <- cfa(model, everyone, ordered = items, do.fit = FALSE); gamma <- lavInspect(fit, 'gamma'); "
+        "write(gamma, file <- tempfile()); given <- lavInspect(fit, 'sampstat'); "
+        "cuts <- structure(given$th, th.idx = lavInspect(fit, 'th.idx'))",
+        suffix=".ls8",
+        before=prelis,
+    )
+    relations = "".join(
+        f"{line.split(' =~ ')[1].replace(' +', '')} = {line.split()[0]}\n" for line in model.splitlines()
+    )
     yield Feature(
         "SIMPLIS script",
         f"Items\nObserved Variables: {names}\nRaw Data from File data.dat\n"
         f"Latent Variables: f1 - f{size.factors}\nRelationships:\n{relations}End of Problem\n",
         sample(size, 0),
-        'cfa(model, d, std.lv = TRUE, likelihood = "wishart")',
+        'cfa(model, read.csv(path), std.lv = TRUE, likelihood = "wishart")',
         model,
         suffix=".spl",
     )

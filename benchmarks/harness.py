@@ -20,7 +20,7 @@ warnings.simplefilter("ignore")
 # The peer runs up to five times, until three seconds have passed. The first run ends what a whole Rscript would do.
 _R = """
 suppressMessages({{ {libraries} }})
-everyone <- read.csv("{path}"); items <- grep("^y", names(everyone), value = TRUE); model <- "{model}"
+everyone <- read.csv(path <- "{path}"); items <- grep("^y", names(everyone), value = TRUE); model <- "{model}"
 prepared <- system.time({{ {prepare} }}, gcFirst = FALSE)[["elapsed"]]
 job <- function(d) suppressWarnings({call})
 seconds <- system.time(out <- job(everyone), gcFirst = FALSE)[["elapsed"]]

@@ -22,6 +22,9 @@ def lay_out(feature, folder):
     feature.frame.to_csv(folder / "data.csv", index=False)
     if feature.suffix != ".ogive":
         feature.frame.filter(regex="^y").to_csv(folder / "data.dat", sep=" ", index=False, header=False)
+        if feature.before:
+            (folder / "before.pr2").write_text(feature.before)
+            ogive.run(folder / "before.pr2")
         path.write_text(feature.text)
         return lambda: ogive.run(path), ["run", path]
     path.write_text(f'data "data.csv"\n{feature.text}')

@@ -64,9 +64,10 @@ def test_derived_figures(point, figure):
 
 def test_scores_and_information_with_missing_values():
     job = compile_spec("items verbal1 - number3", data=example_data("abilities"))
-    cases = IncompleteCases(job.layout, job.source.groups[0].numbers, np.random.default_rng(0).uniform(0.5, 2, 500))
+    weights = np.random.default_rng(0).uniform(0.5, 2, 500)
+    cases = IncompleteCases(job.layout, job.source.groups[0].numbers, weights)
     statistics = cases.saturated() * np.random.default_rng(1).uniform(0.98, 1.02, job.layout.size)
     gradient = differences(lambda at: np.array([-cases.expect(at).deviance / 2]), statistics, 1e-4)[0]
-    np.testing.assert_allclose(cases.scores(statistics) @ cases.weights, gradient, atol=1e-5)
+    np.testing.assert_allclose(cases.scores(statistics) @ weights, gradient, atol=1e-5)
     hessian = differences(lambda at: cases.scores(at) @ cases.weights, statistics)
     np.testing.assert_allclose(cases.information(statistics), -hessian, atol=1e-6)

@@ -1,10 +1,14 @@
 """Fortran formats, such as (F3.0,1X,6F1.0): where each field of a record lies, and the number in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ogive.arrays import Floats
 from ogive.errors import DataError, Place
 
 _MOST_EDITS = 100_000
@@ -106,3 +110,23 @@ def parse_format(text: str, place: Place | None) -> Format:
         stack[-1][1].extend(edits * count)
     found = f"cannot be read from {code[position : position + 10]}" if position < len(code) else "is never closed"
     raise DataError(f"The format {text.strip()} {found}.", _REMEDY, place)
+
+
+def _column(texts: Any, decimals: int) -> Floats:
+    """NaN for a text that is no number. Those with no point are mostly codes, so each distinct one is read once."""
+    if texts.tobytes().count(b".") == len(texts):
+        with suppress(ValueError):
+            return np.asarray(texts.astype(float))
+    distinct, index = np.unique(texts.view(f"u{texts.itemsize}") if texts.itemsize < 3 else texts, return_inverse=True)
+    field = Field(0, texts.itemsize, decimals)
+    return np.array([field.number(text.decode()) for text in distinct.view(texts.dtype).tolist()], float)[index]
+
+
+def read_fields(lines: Sequence[str], fields: Sequence[Field]) -> Floats | None:
+    """A row for each line, or None unless they are plain text and about as long as the fields need."""
+    end, text = max(field.end for field in fields), "\n".join(lines)
+    if end * len(lines) > 20 * len(text) or not text.isascii() or "_" in text:
+        return None
+    letters = np.array(text.replace("D", "E").encode().split(b"\n"), f"S{end}").view("S1").reshape(len(lines), end)
+    own = ((np.ascontiguousarray(letters[:, start:stop]), decimals) for start, stop, decimals in fields)
+    return np.array([_column(each.view(f"S{each.shape[1]}")[:, 0], decimals) for each, decimals in own]).T

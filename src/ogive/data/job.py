@@ -12,7 +12,10 @@ from ogive.ir.layout import Layout
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`inputs` are the files that were read, which nothing may write over."""
+    """`inputs` are the files that were read, which nothing may write over.
+
+    A search for the estimates of a moment model ends within `tolerance` standard errors of them.
+    """
 
     analysis: Analysis
     layout: Layout
@@ -22,6 +25,7 @@ class Job:
     inputs: tuple[Path, ...] = ()
     notices: tuple[Notice, ...] = ()
     remarks: tuple[str, ...] = ()
+    tolerance: float = 3e-7
 
     @property
     def sizes(self) -> list[int]:

@@ -2,12 +2,16 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain, cycle, takewhile
+from typing import Any
 
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.data.fortran import Field, Format, parse_format
+from ogive.data.fortran import Field, Format, parse_format, read_fields
 from ogive.data.table import Table
 from ogive.errors import DataError, Place, counted
 from ogive.ir import limits
@@ -16,7 +20,23 @@ _TOUCHING = re.compile(r"(?<=[\d.])(?=-[\d.])")
 _REPEATED_ROW = re.compile(r"(\d+)\s*\*?\s*\(([^()]*)\)")
 _LABEL = re.compile(r"'([^']*)'|\"([^\"]*)\"|(/)(?=\s|$)|([^\s,]+?)(?=/?(?:\s|,|$))")
 _STARTS_NUMERIC = re.compile(r"\s*(?:[-+.,]*\d|/|\.(?:\s|$))")
+_MANY_LINES = 20
 _GAPS = (".", "NA")
+
+
+class _FileLines(Sequence[Place]):
+    """A file's lines, which become places only when they are asked for."""
+
+    def __init__(self, origin: str, texts: list[str]) -> None:
+        self._origin, self._texts, self._numbers = origin, texts, range(1, len(texts) + 1)
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return [self[k] for k in range(len(self))[at]]
+        return Place(self._origin, self._numbers[at], self._texts[at], 1, len(self._texts[at]))
 
 
 class Records:
@@ -26,11 +46,14 @@ class Records:
         self.origin, self.lines, self.is_script = origin, lines, is_script
         self.position = 0
         self.format: Format | None = None
+        self._texts: list[str] = []  # Of a file.
 
     @classmethod
     def of_text(cls, origin: str, text: str) -> "Records":
         lines = text.partition("\x1a")[0].rstrip().split("\n")
-        return cls(origin, [Place(origin, k, line, 1, len(line)) for k, line in enumerate(lines, 1)])
+        records = cls(origin, _FileLines(origin, lines))
+        records._texts = lines
+        return records
 
     def peek(self) -> Place | None:
         """The next line that is not blank."""
@@ -64,7 +87,7 @@ class Records:
         """The numbers on a line, and whether a slash ends the list there."""
         text, slash, _ = line.stretch.partition("!")[0].partition("/")
         try:
-            numbers = list(map(float, text.split()))
+            numbers = list(map(float, text.replace("D", "E").split()))
             if math.isfinite(sum(numbers)) and "_" not in text:
                 return numbers, bool(slash)
         except ValueError:
@@ -101,7 +124,15 @@ class Records:
 
     def numbers(self, count: int, layout: Format | None, what: str, place: Place | None) -> Floats:
         """At least `count` numbers. A script's block is read to its end, and a file to the end of a line."""
-        found: list[float] = []
+        if layout and (fields := layout.first[0]) and (lines := count // len(fields) - 1) > _MANY_LINES:
+            ends = map(len, map(str.rstrip, self._texts[self.position : self.position + lines]))
+            is_full = min(ends, default=0) > max(field.start for field in fields)
+            if is_full and (rows := self._take_rows(len(fields), lines, layout)) is not None:
+                return np.append(rows, self._numbers(count, rows.size, layout, what, place))
+        return self._numbers(count, 0, layout, what, place)
+
+    def _numbers(self, whole: int, done: int, layout: Format | None, what: str, place: Place | None) -> Floats:
+        found, count = list[float](), whole - done
         records, last = layout.records() if layout else None, place
         while (len(found) < count or self.is_script) and self.has_numbers() and len(found) <= limits.REPEATS + count:
             last = line = self.lines[self.position]
@@ -116,20 +147,22 @@ class Records:
             if ended:
                 return np.array(found + [0.0] * (count - len(found)))
         if len(found) < count:
-            cause = f"{what} needs {counted(count, 'number')}, but {self.origin} has only {len(found):,} here."
+            cause = f"{what} needs {counted(whole, 'number')}, but {self.origin} has only {done + len(found):,} here."
             raise DataError(cause, "Check the numbers, their format and the number of variables.", last)
         return np.array(found)
 
     def count_left(self, layout: Format | None) -> int:
         """How many numbers come before the end, or before the next line that holds a format."""
-        start, count = self.position, 0
-        records = layout.records() if layout else None
-        while self.has_numbers() and not (text := (line := self.lines[self.position]).stretch).lstrip().startswith("("):
-            self.position += 1
-            end = len(text.rstrip())
-            count += sum(field.start < end for field in next(records)) if records else len(self._free(line)[0])
-        self.position = start
-        return count
+        texts = self._texts[self.position :] or (line.stretch for line in self.lines[self.position :])
+        is_in_block = (
+            _STARTS_NUMERIC.match if self.is_script else lambda text: "(" not in text or text.lstrip()[0] != "("
+        )
+        block = takewhile(is_in_block, filter(None, map(str.rstrip, texts)))
+        if layout:
+            first, again = ([sorted(f.start for f in own) for own in part] for part in (layout.first, layout.again))
+            return sum(map(bisect_left, chain(first, cycle(again)), map(len, block)))
+        lines = (line for line in self.lines[self.position :] if line.stretch.strip())
+        return sum(len(self._free(line)[0]) for line, _ in zip(lines, block, strict=False))
 
     def labels(self, count: int, layout: Format | None = None) -> list[str]:
         """Fewer if a slash or the end of the file comes first."""
@@ -162,10 +195,28 @@ class Records:
             case += self._fixed(line, next(records)[: width - len(case)]) if records else self._free(line, True)[0]
         return case
 
+    def _take_rows(self, width: int, count: int, layout: Format | None) -> Floats | None:
+        """A file's next `count` lines at once, or all, if each holds one whole row that needs no rule of Fortran's."""
+        texts = self._texts[self.position : self.position + count if count else None]
+        if not texts or len(texts) < count or not all(map(str.strip, texts)):
+            return None
+        values = None
+        if layout and len(layout.first) == 1 and layout.again == layout.first and len(layout.first[0]) >= width:
+            values = read_fields(texts, layout.first[0][:width])
+        elif not layout:
+            with suppress(ValueError):
+                values = np.loadtxt(texts, comments=None, ndmin=2)
+        if values is None or values.shape[1] != width or not np.isfinite(values).all():
+            return None
+        self.position += len(values)
+        return values
+
     def cases(
         self, width: int, count: int, layout: Format | None, place: Place | None
-    ) -> tuple[Floats, list[int], int]:
+    ) -> tuple[Floats, Sequence[int], int]:
         """`count` cases, or all if it is 0; the line on which each starts; and how many had values to spare."""
+        if (plain := self._take_rows(width, count, layout)) is not None:
+            return plain, range(self.position - len(plain) + 1, self.position + 1), 0
         rows: list[list[float]] = []
         starts, spare = [], 0
         while (not count or len(rows) < count) and self.has_numbers():

@@ -106,7 +106,9 @@ class Block(NamedTuple):
             return False
         workspace = self.script.workspace
         records = workspace.records(workspace.find(self.file, self.place), self.place)
-        rows = [line.text.replace(",", " ").split() for line in records.lines[records.position :][:size]]
+        rows = [
+            line.text.replace(",", " ").split() for line in records.lines[records.position : records.position + size]
+        ]
         return [len(row) for row in rows] == [size] * size and all(rows[k][0] == rows[0][k] for k in range(size))
 
     def matrix(self, size: int) -> Floats:

@@ -80,6 +80,16 @@ class Layout:
         return places
 
     @cached_property
+    def flat_cells(self) -> Ints:
+        """Where each entry of the triangle lies in the flattened matrix."""
+        return self.cells[0] * len(self.names) + self.cells[1]
+
+    @cached_property
+    def cell_shares(self) -> Floats:
+        """For each entry of the triangle, half the number of its cells in the matrix."""
+        return np.where(self.cells[0] == self.cells[1], 0.5, 1.0)
+
+    @cached_property
     def is_pair(self) -> Flags:
         pair = np.zeros(self.size, bool)
         pair[self.triangle] = self.cells[0] != self.cells[1]
@@ -89,11 +99,11 @@ class Layout:
         return slice(int(self.location_starts[variable]), int(self.location_starts[variable + 1]))
 
     def pack(self, locations: Floats, matrix: Floats, slopes: Floats | None = None) -> Floats:
-        return np.concatenate([locations, [] if slopes is None else slopes.ravel(), matrix[self.cells]])
+        return np.concatenate([locations, [] if slopes is None else slopes.ravel(), matrix.take(self.flat_cells)])
 
     def matrix(self, statistics: Floats, diagonal: float = 1.0) -> Floats:
         """The full matrix, with `diagonal` for the ordinal variables."""
-        return np.append(statistics, diagonal)[self.cell_places]
+        return np.concatenate([statistics, [diagonal]]).take(self.cell_places)
 
     def location_labels(self) -> list[str]:
         return [

@@ -45,3 +45,28 @@ def weighted_squares(matrix: Floats, weights: Floats) -> float:
     for b in range(len(weights)):
         total += 2 * weights[b] * sums[b]
     return total
+
+
+@kernel
+def add_term_information(
+    us: Ints,
+    vs: Ints,
+    levers: Floats,
+    multipliers: Floats,
+    columns: Ints,
+    precision: Floats,
+    spread: Floats,
+    along: Floats,
+    cases: float,
+    out: Floats,
+) -> None:
+    """Add tr(E K F B) and the means' part for each two terms. K, B and the sum of a come times the terms' vectors."""
+    for first in range(len(us)):
+        u, v, lever, line = us[first], vs[first], levers[first], out[columns[first]]
+        k_u, k_v, b_u, b_v = precision[u], precision[v], spread[u], spread[v]
+        for second in range(len(us)):
+            x, y = np.uintp(us[second]), np.uintp(vs[second])
+            total = k_v[x] * b_u[y] + k_v[y] * b_u[x] + k_u[x] * b_v[y] + k_u[y] * b_v[x]
+            total += lever * (k_u[x] * (cases * levers[second] + along[y]) + k_u[y] * along[x])
+            total += levers[second] * (k_u[x] * along[v] + k_v[x] * along[u])
+            line[np.uintp(columns[second])] += total * multipliers[first] * multipliers[second]

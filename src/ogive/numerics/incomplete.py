@@ -4,15 +4,17 @@ For a case whose observed part has precision K (padded with zeros) and deviation
 covariances has the score tr(E (a a' - K)) / 2 and the information tr(E K E (a a' - K / 2)).
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
 
-from ogive.arrays import Flags, Floats
+from ogive.arrays import Flags, Floats, Ints
 from ogive.ir.layout import Layout
 from ogive.kernels.missing import arrange_information, complete_cases
 from ogive.numerics import linear
+from ogive.numerics.jacobian import Outer
 from ogive.threads import spans, sum_over
 
 _MOST_CYCLES = 2_000
@@ -35,6 +37,10 @@ class _Rows:
         self.values, self.present, self.weights = values, present, weights
         self._absent = np.ascontiguousarray(np.nonzero(~present)[1])
         self._starts = np.append(0, np.cumsum((~present).sum(axis=1)))
+
+    def runs(self, cases: slice = slice(None)) -> Ints:
+        """Where each run of cases with one pattern starts."""
+        return np.flatnonzero(np.append(True, np.diff(self.present[cases], axis=0).any(axis=1)))
 
     def completed(self, means: Floats, precision: Floats, cases: slice, own: Floats) -> tuple[Floats, Floats, float]:
         deviations = (self.values[cases] - means) * self.present[cases]
@@ -128,8 +134,7 @@ class IncompleteCases:
         """A row for each statistic and a column for each case."""
         rows = _Rows(*self._given)
         pulls, own, outer = self._parts(rows, statistics, slice(0, len(rows.weights)))
-        halves = np.where(self.layout.is_pair[self.layout.triangle], 1.0, 0.5)
-        return np.concatenate([pulls.T, ((outer - own) * halves).T])
+        return np.concatenate([pulls.T, ((outer - own) * self.layout.cell_shares).T])
 
     def information(self, statistics: Floats) -> Floats:
         layout, rows, count = self.layout, self._rows, len(self.layout.names)
@@ -138,8 +143,7 @@ class IncompleteCases:
             pulls, own, outer = self._parts(rows, statistics, cases)
             weights = rows.weights[cases, None]
             terms = np.concatenate([np.ones_like(weights), pulls, outer - own / 2], axis=1) * weights
-            firsts = np.flatnonzero(np.append(True, np.diff(rows.present[cases], axis=0).any(axis=1)))
-            if 2 * len(firsts) < len(terms):  # Cases with one pattern share their K.
+            if 2 * len(firsts := rows.runs(cases)) < len(terms):  # Cases with one pattern share their K.
                 own, terms = own[firsts], np.add.reduceat(terms, firsts)
             return own.T @ terms
 
@@ -150,3 +154,18 @@ class IncompleteCases:
         total = sum_over(sums, blocks, 4e-11 * layout.size**2 * len(rows.weights))
         arrange_information(total, layout.cell_places - count, *layout.cells, information)
         return information
+
+    @property
+    def has_few_patterns(self) -> bool:
+        """So few that a pass for each is quicker than the information of all the statistics."""
+        return (2 * len(self._rows.runs())) ** 2 < len(self.layout.names) ** 3
+
+    def add_information(self, out: Floats, statistics: Floats, outer: Outer) -> None:
+        """The information of a model's terms, pattern by pattern."""
+        rows, covariances = self._rows, self.layout.matrix(statistics)
+        for start, end in pairwise([*rows.runs(), len(rows.weights)]):
+            seen, weights = np.ix_(rows.present[start], rows.present[start]), rows.weights[start:end]
+            precision = np.zeros_like(covariances)
+            precision[seen] = np.linalg.inv(covariances[seen])
+            pulls = (rows.values[start:end] - statistics[self.layout.locations]) @ precision
+            outer.add_information(out, precision, weights.sum(), np.vstack([weights, pulls.T * weights]) @ pulls)

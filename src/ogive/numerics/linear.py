@@ -1,5 +1,6 @@
 """Symmetric positive definite matrices, straight through LAPACK, whose wrappers cost more than a small problem."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -44,7 +45,7 @@ def cholesky(matrix: Floats) -> Floats | None:
         return np.asarray(factor * np.nan if failed else factor)
 
     factor = _by_blocks(factored, matrix.T)
-    return factor if np.isfinite(factor.trace()) else None
+    return factor if math.isfinite(factor.trace()) else None
 
 
 def solve(factor: Floats, right: Floats) -> Floats:
@@ -55,8 +56,8 @@ def inverse_from(factor: Floats) -> Floats:
     def inverted(block: slice) -> Floats:
         lower: Floats = lapack.dpotri(factor[block, block], lower=1)[0] if len(factor) else factor
         full = lower + lower.T
-        np.fill_diagonal(full, lower.diagonal())
-        return np.ascontiguousarray(full)
+        np.einsum("ii->i", full)[:] = lower.diagonal()
+        return full if full.flags.c_contiguous else full.T
 
     return _by_blocks(inverted, factor.T)
 

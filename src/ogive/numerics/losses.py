@@ -64,7 +64,7 @@ class CompleteCases:
         if factor is None:
             return None
         precision, shift = linear.inverse_from(factor), self._means - statistics[self.layout.locations]
-        products = self._covariances + np.outer(shift, shift) if len(shift) else self._covariances
+        products = self._covariances + shift * shift[:, None] if len(shift) else self._covariances
         per_case = len(precision) * np.log(2 * np.pi) + linear.log_determinant(factor) + np.vdot(precision, products)
         return Expectation(self.total * float(per_case), precision, shift, products)
 
@@ -72,7 +72,7 @@ class CompleteCases:
 class Likelihood:
     """The normal likelihood ratio against the sample statistics.
 
-    Its gradient is that of least squares with the normal-theory weight, towards the expected complete-data moments.
+    With K the precision and S the expected products of the complete deviations, the covariances' pull is K S K - K.
     """
 
     def __init__(self, layout: Layout, groups: Sequence[Normal], statistics: Floats) -> None:
@@ -84,12 +84,13 @@ class Likelihood:
         self.saturated_deviance = saturated.value if saturated else np.nan
 
     def at(self, implied: Floats) -> Discrepancy | None:
-        layout, value, residuals, blocks = self.layout, -self.saturated_deviance, [], []
+        layout, value, pulls, blocks = self.layout, -self.saturated_deviance, [], []
         for group, own in zip(self.groups, implied.reshape(len(self.groups), -1), strict=True):
             if (expected := group.expect(own)) is None:
                 return None
-            value += expected.deviance
-            residuals.append(layout.pack(expected.shift, expected.products - layout.matrix(own)))
-            blocks.append(NormalBlock(layout, expected.precision, group.total))
-        weight = BlockWeight(blocks, layout.size)
-        return Discrepancy(value, weight.times(np.concatenate(residuals)), weight)
+            deviance, precision, shift, products = expected
+            on_cells = (precision @ products @ precision - precision).take(layout.flat_cells) * layout.cell_shares
+            pulls += [group.total * (precision @ shift) if len(shift) else shift, group.total * on_cells]
+            blocks.append(NormalBlock(layout, precision, group.total))
+            value += deviance
+        return Discrepancy(value, np.concatenate(pulls), BlockWeight(blocks, layout.size))

@@ -17,6 +17,7 @@ from ogive.ir.layout import Layout
 from ogive.ir.model import Key, Model
 from ogive.kernels.jacobian import KIND, SCALE, SOURCE, STRUCTURAL, TARGET, THRESHOLD, moment_jacobian
 from ogive.numerics.dual import Entries
+from ogive.numerics.jacobian import Jacobian, Outer
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.table import ParameterMap
 
@@ -95,6 +96,7 @@ class GroupStructure:
         self.solved = terms[self.solved_rows, TARGET]
         self.derived_scale_rows = np.flatnonzero(own & derived & (terms[:, KIND] == SCALE))
         self.derived_scales = terms[self.derived_scale_rows, TARGET]
+        self.has_observed_scales = bool((terms[own & (terms[:, KIND] == SCALE), TARGET] < engine.observed).any())
         self.scale_is_derived = np.zeros(engine.observed, bool)
         self.scale_is_derived[self.derived_scales] = True
         is_source = np.zeros(n, bool)
@@ -168,7 +170,7 @@ class GroupMoments:
         wanted = own_scale * multipliers * (-2 * self.scales[solved, None] ** -3)
         return self._unmix(wanted - self.variance_slopes(terms, multipliers, self.covariances)[solved])
 
-    def jacobian(self, terms: Ints, multipliers: Floats, columns: Ints, width: int) -> Sparse:
+    def jacobian(self, terms: Ints, multipliers: Floats, columns: Ints, width: int) -> Jacobian:
         engine, structure, n, p = self.engine, self.structure, self.engine.count, self.engine.observed
         if structure.solved_feed_others:
             moving = terms[:, KIND] != THRESHOLD
@@ -194,7 +196,12 @@ class GroupMoments:
             self.statistics,
             starts,
         )
-        return Sparse(starts, *entries, width)
+        if structure.has_observed_scales:
+            return Jacobian(starts, *entries, width)
+        own = terms[:, KIND] == STRUCTURAL
+        sources, levers = terms[own, SOURCE], basis[:, p] * bool(engine.layout.locations.stop)
+        outer = Outer(basis[:, :p], n + terms[own, TARGET], sources, levers[sources], multipliers[own], columns[own])
+        return Jacobian(starts, *entries, width, [outer])
 
 
 class Moments:
@@ -207,10 +214,10 @@ class Moments:
         self.statistics = np.concatenate([group.statistics for group in self.groups])
 
     @cached_property
-    def jacobian(self) -> Sparse:
+    def jacobian(self) -> Jacobian:
         return self.jacobian_with(())
 
-    def jacobian_with(self, probes: Sequence[Key]) -> Sparse:
+    def jacobian_with(self, probes: Sequence[Key]) -> Jacobian:
         """The Jacobian, with one more column for a change in each of the probed entries alone."""
         engine, (rows, columns, slopes) = self.engine, self.links
         terms, multipliers, groups = engine.terms[rows], engine.multipliers[rows] * slopes, engine.row_groups[rows]
@@ -219,8 +226,12 @@ class Moments:
             more_terms, more_multipliers, more_groups, _ = engine.describe(probes)
             terms, multipliers = np.concatenate([terms, more_terms]), np.append(multipliers, more_multipliers)
             groups, columns = np.append(groups, more_groups), np.append(columns, np.arange(engine.table.size, width))
-        parts = []
-        for number, group in enumerate(self.groups):
-            own = np.flatnonzero(groups == number)
-            parts.append(group.jacobian(terms[own], multipliers[own], columns[own], width))
-        return Sparse.stack(parts)
+        chosen = (groups == number for number in range(len(self.groups)))
+        parts = [
+            group.jacobian(terms[own], multipliers[own], columns[own], width)
+            for group, own in zip(self.groups, chosen, strict=True)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        outers = [outer for part in parts for outer in part.outers]
+        return Jacobian.of(Sparse.stack(parts), outers if len(outers) == len(parts) else ())

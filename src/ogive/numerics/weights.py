@@ -10,6 +10,7 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.ir.layout import Layout
 from ogive.numerics.acov import Acov
+from ogive.numerics.jacobian import Jacobian
 from ogive.numerics.sparse import Sparse
 from ogive.threads import run_all, spans
 
@@ -79,8 +80,7 @@ class NormalBlock:
 
     def times(self, rows: Floats) -> Floats:
         layout, count = self.layout, len(self.precision)
-        cells = layout.cells[0] * count + layout.cells[1]
-        factors = np.where(layout.is_pair[layout.triangle], self.cases, self.cases / 2)
+        cells, factors = layout.flat_cells, self.cases * layout.cell_shares
         padded = np.concatenate([rows, np.zeros((len(rows), 1))], axis=1)
         out = np.zeros_like(rows)
 
@@ -129,7 +129,13 @@ class BlockWeight:
         return Sparse.stack(parts)
 
     def information(self, jacobian: Sparse) -> Floats:
-        return jacobian.summed((own, partial(_information, block)) for own, block in self._blocks)
+        normals = [block for _, block in self._blocks if isinstance(block, NormalBlock)]
+        if not (normals and isinstance(jacobian, Jacobian) and jacobian.outers):
+            return jacobian.summed((own, partial(_information, block)) for own, block in self._blocks)
+        out = np.zeros((jacobian.width, jacobian.width))
+        for block, outer in zip(normals, jacobian.outers, strict=True):
+            outer.add_information(out, block.precision, block.cases)
+        return out
 
     def trace(self, acov: Acov) -> float:
         return sum(block.trace(acov, own) for own, block in self._blocks)

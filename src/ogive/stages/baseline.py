@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.arrays import Floats
 from ogive.numerics import linear
+from ogive.numerics.jacobian import Jacobian
 from ogive.numerics.optimiser import minimise
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.weights import DiagonalWeight
@@ -26,7 +27,8 @@ def baseline_test(objective: Objective) -> ChiSquare:
     is_free = ~layout.is_pair
     is_free[layout.triangle] |= is_covariate[layout.cells[0]] & is_covariate[layout.cells[1]]
     is_free = np.tile(is_free, len(sample.groups)) & sample.observed
-    df, jacobian = int((sample.observed & ~is_free).sum()) - objective.job.analysis.redundant, Sparse.selecting(is_free)
+    df = int((sample.observed & ~is_free).sum()) - objective.job.analysis.redundant
+    jacobian = Jacobian.of_free_statistics(layout, is_free)
     missing = ChiSquare(math.nan, df, math.nan, math.nan)
 
     def implied(free: Floats) -> _Selection:

@@ -10,19 +10,15 @@ import numpy as np
 from ogive.arrays import Floats
 from ogive.ir.model import Key, Model
 from ogive.numerics import linear
-from ogive.numerics.acov import independent
-from ogive.numerics.influence import StoredInfluence
-from ogive.numerics.losses import Likelihood
 from ogive.numerics.moments import Moments
 from ogive.numerics.solution import Solution
-from ogive.numerics.weights import BlockWeight, DenseBlock, DiagonalWeight, Weight
+from ogive.numerics.weights import DiagonalWeight, Weight
 from ogive.stages.chisquare import ChiSquare, Projection, project, scaled, scaled_and_shifted
 from ogive.stages.difference import General
 from ogive.stages.estimates import Estimates, Extension
-from ogive.stages.objective import Objective, cases_of
-from ogive.stages.sample import Influences
-from ogive.stages.sampling import clustered, unclustered
-from ogive.stages.search import Found, bend, find_estimates, inverse_information
+from ogive.stages.incomplete import full_information_covariance
+from ogive.stages.objective import Objective
+from ogive.stages.search import Found, find_estimates, inverse_information
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +105,7 @@ class Fitted:
         """Of the free parameters. One that rests on a statistic of unknown error has NaN."""
         objective = self.objective
         if self.has_inference and objective.is_incomplete:
-            return _full_information_covariance(self)
+            return full_information_covariance(objective, self.found.search)
         if not self.has_inference or (bread := self.bread) is None:
             return None
         covariance = linear.sandwich(bread, self.meat) if objective.errors == "sandwich" else bread.copy()
@@ -131,23 +127,6 @@ class Fitted:
         means = [group.covariate_means for group in groups]
         solution = Solution(self.moments, means, [group.covariate_covariances for group in groups], shifts)
         return Estimates(solution, search.free, self.covariance, search.held, self.found.converged, self.found.runaways)
-
-
-def _full_information_covariance(fitted: Fitted) -> Floats | None:
-    """From the observed information, since the expected one is wrong unless values are missing completely at random."""
-    objective, search, moments = fitted.objective, fitted.found.search, fitted.moments
-    assert isinstance(objective.loss, Likelihood)
-    own = list(zip(objective.loss.incomplete, moments.groups, strict=True))
-    blocks = [DenseBlock(cases.information(group.statistics)) for cases, group in own]
-    hessian = BlockWeight(blocks, objective.sample.layout.size).information(moments.jacobian)
-    bread = inverse_information(hessian - bend(search.free, search.point), search.held)
-    if bread is None or objective.errors != "sandwich":
-        return bread
-    groups = cases_of(objective).groups
-    scores = [Influences(StoredInfluence(cases.scores(group.statistics))) for cases, group in own]
-    parts = [unclustered(rows, cases, 1.0) for rows, cases in zip(scores, groups, strict=True)]
-    spread = clustered(parts, groups) if objective.job.analysis.design.cluster else independent(parts)
-    return linear.sandwich(bread, spread.quadratic(moments.jacobian))
 
 
 def fit_model(objective: Objective, model: Model | None = None) -> Fitted:

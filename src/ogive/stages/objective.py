@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from ogive.arrays import Floats
-from ogive.data.coding import Coded
 from ogive.data.job import Job
 from ogive.errors import DataError, listing
 from ogive.ir.model import in_group
@@ -115,8 +114,3 @@ def choose_objective(job: Job, sample: Sample, sampling: Sampling | None = None)
         return Objective(job, sample, sampling, LeastSquares(sample.statistics, weight), unit)
     normals = [group.incomplete or CompleteCases(layout, group.statistics, group.multiplier) for group in groups]
     return Objective(job, sample, sampling, Likelihood(layout, normals, sample.statistics))
-
-
-def cases_of(objective: Objective) -> Coded:
-    assert isinstance(objective.job.source, Coded)
-    return objective.job.source

@@ -99,14 +99,16 @@ def _runaways(group: GroupMoments, is_converged: bool) -> Flags:
     return np.asarray(drifting)
 
 
-def bend(free: Floats, point: Point[Moments]) -> Floats:
+def bend(free: Floats, point: Point[Moments], is_precise: bool = False) -> Floats:
     """The second derivative of the implied statistics times their pull, which the information leaves out."""
-    engine, pull, steps = point.moments.engine, point.discrepancy.pull, 1e-4 / np.sqrt(point.information.diagonal())
+    engine, pull = point.moments.engine, point.discrepancy.pull
+    steps = (1e-4 if is_precise else 1e-5) / np.sqrt(point.information.diagonal())
     whole, curved = np.zeros((len(free), len(free))), engine.curved_columns()
     for column in np.flatnonzero(curved):
         step = steps * (np.arange(len(free)) == column)
-        change = engine.at(free + step).jacobian.cross(pull) - engine.at(free - step).jacobian.cross(pull)
-        whole[column] = change / (2 * steps[column]) * np.where(curved, 0.5, 1.0)
+        before = engine.at(free - step).jacobian.cross(pull) if is_precise else point.pull
+        change = (engine.at(free + step).jacobian.cross(pull) - before) / (steps[column] * (1 + is_precise))
+        whole[column] = change * np.where(curved, 0.5, 1.0)
     return whole + whole.T
 
 
@@ -156,12 +158,12 @@ def _refuse_if_never_identified(engine: MomentModel, start: Floats, point: Point
 
 def find_estimates(objective: Objective, model: Model) -> Found:
     """The first start is enough if it leads to a convincing solution. Otherwise the best of several is taken."""
-    sample = objective.sample
+    sample, enough = objective.sample, objective.job.tolerance**2
     engine = MomentModel(model, sample.layout)
     at, tries = points(engine.at, objective.loss), list[Found]()
     for start in start_values(engine, sample.statistics.reshape(len(sample.groups), -1)):
         start = np.nan_to_num(start)
-        if (search := minimise(at, start, engine.table.lower, engine.table.upper, objective.unit)) is None:
+        if (search := minimise(at, start, engine.table.lower, engine.table.upper, objective.unit, enough)) is None:
             continue
         tries.append(found := _judged(search))
         if len(tries) == 1 and found.converged and _is_convincing(search.point.moments, sample):
@@ -183,7 +185,12 @@ def find_estimates(objective: Objective, model: Model) -> Found:
             best = found
     if isinstance(objective.loss, LeastSquares) and _lies_in_a_valley(best):
         best = _judged(
-            polish(at, best.search, lambda free, point: point.information - bend(free, point), objective.unit)
+            polish(
+                at,
+                best.search,
+                lambda free, point: point.information - bend(free, point, is_precise=True),
+                objective.unit,
+            )
         )
     search = best.search
     if search.converged and not best.runaways and best.bread is None:

@@ -17,6 +17,8 @@ from ogive.planner.runner import run_step
 from ogive.stages.estimates import Estimates
 from ogive.studies.alignment import Alignment
 
+_REPLICATE_TOLERANCE = 2e-4  # Below the Monte Carlo error of a million replicates.
+
 
 def _needed(plan: Sequence[Step], names: Collection[str]) -> list[Step]:
     wanted, steps = set(names), []
@@ -59,7 +61,11 @@ class Refit:
 
     def run(self, source: Coded | None = None, **given: Any) -> dict[str, Any]:
         """Every step's value, and the aligned `estimates`. `given` holds the values of steps that need not run."""
-        done = {"job": replace(self.job, source=source) if source else self.job, "nothing": None, **given}
+        done = {
+            "job": replace(self.job, source=source, tolerance=_REPLICATE_TOLERANCE) if source else self.job,
+            "nothing": None,
+            **given,
+        }
         for step in self.fitting:
             if step.name not in given:
                 done[step.name] = run_step(step, done)

@@ -24,8 +24,9 @@ _STEP = 1e-6
 def _fields(values: Floats) -> str:
     """Six to a line. Seven digits fit the width, since the first stands before the point."""
     values = np.where(np.abs(values) > 1e-99, np.clip(values, -9e99, 9e99), 0.0)
-    cells = [f"{value:13.6E}".replace("E", "D") for value in values.tolist()]
-    return "".join("".join(cells[k : k + 6]) + "\n" for k in range(0, len(cells), 6))
+    lines, rest = divmod(len(values), 6)
+    form = ("%13.6E" * 6 + "\n") * lines + "%13.6E" * rest + "\n" * bool(rest)
+    return (form % tuple(values.tolist())).replace("E", "D")
 
 
 def _triangle(matrix: Floats) -> Floats:

@@ -49,7 +49,7 @@ def _posterior_means(own: Measurement, people: People) -> tuple[Floats, Floats]:
 
 
 def _group_scores(own: Measurement, people: People, method: str) -> tuple[Floats, Floats]:
-    if method == "eap":
+    if method == "eap" and any(item.type != "continuous" for item in own.items):  # A normal mean is its mode.
         theta, covariances = _posterior_means(own, people)
     else:
         theta, curvature = find_modes(own.terms, own.natural, people, _AT_THE_MODE)
