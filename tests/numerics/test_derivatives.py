@@ -69,5 +69,5 @@ def test_scores_and_information_with_missing_values():
     statistics = cases.saturated() * np.random.default_rng(1).uniform(0.98, 1.02, job.layout.size)
     gradient = differences(lambda at: np.array([-cases.expect(at).deviance / 2]), statistics, 1e-4)[0]
     np.testing.assert_allclose(cases.scores(statistics) @ weights, gradient, atol=1e-5)
-    hessian = differences(lambda at: cases.scores(at) @ cases.weights, statistics)
+    hessian = differences(lambda at: cases.scores(at) @ weights, statistics)
     np.testing.assert_allclose(cases.information(statistics), -hessian, atol=1e-6)

@@ -144,7 +144,11 @@ def evaluate_terms(
 ) -> None:
     """Add the terms' log-probabilities to `total[node, person]`, and set their derivatives `rates[channel]` for u."""
     nodes, people = total.shape
-    product, first, second, waiting = np.ones((nodes, people)), np.empty(people), np.empty(people), 0
+    is_normal = True
+    for term in range(len(terms)):
+        is_normal &= terms[term, KIND] == NORMAL
+    product = np.ones((0 if is_normal else nodes, people))
+    first, second, waiting = np.empty(people), np.empty(people), 0
     for term in range(len(terms)):
         kind, is_logit, own = terms[term, KIND], terms[term, IS_LOGIT] > 0, codes[terms[term, CODE_ROW]]
         start, end = terms[term, FIRST_CHANNEL], terms[term, END_CHANNEL]

@@ -38,3 +38,16 @@ def quadratic_forms(columns: Ints, values: Floats, matrix: Floats, out: Floats) 
                         total += values[row, first] * values[row, second] * entry
                         size += abs(values[row, first] * values[row, second] * entry)
         out[row] = 0.0 if total < 1e-13 * size else total  # Slopes may cancel, as in a variance standardised to 1.
+
+
+@kernel
+def gather_rows(places: Ints, rows: Floats, out: Floats) -> None:
+    """out[r] is the sum of `rows[places[r]]`."""
+    for row in range(len(out)):
+        target, source = out[row], rows[places[row, 0]]
+        for k in range(len(target)):
+            target[k] = source[k]
+        for place in range(1, places.shape[1]):
+            source = rows[places[row, place]]
+            for k in range(len(target)):
+                target[k] += source[k]

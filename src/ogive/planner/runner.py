@@ -14,10 +14,14 @@ from ogive.planner.plan import Step
 from ogive.progress import doing
 from ogive.threads import single_threaded_blas
 
+_LARGE_BLOCK = 32_000_000
+
 
 @contextmanager
 def computing(activity: str) -> Iterator[None]:
     """The setting of all numerical work. A figure that does not exist is NaN, and the stages say why."""
+    # Once glibc has freed a block this large it keeps smaller ones for reuse, which spares most page faults.
+    np.empty(_LARGE_BLOCK, np.uint8)
     with doing(activity), single_threaded_blas(), np.errstate(all="ignore"):
         yield
 

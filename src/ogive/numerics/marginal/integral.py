@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 _BLOCK_ENTRIES = 700_000
 _LEAST_PEOPLE = 128
-_MOST_ENTRIES = 3_000_000
+_ENTRIES_IN_ALL, _LEAST_ENTRIES_EACH = 36_000_000, 3_000_000
 _AFFORDABLE_ANSWERS = 50_000
 _NEAR_THE_MODE = 0.02
 # Standard errors need fewer digits than the likelihood, so a large job finds them with a coarser rule.
@@ -63,9 +63,8 @@ class Integral:
             entries = sum((len(block.channels) + len(block.dimensions)) * len(local.nodes) for block, local in own)
             entries += len(rule.log_weights) * (2 + rows)
             workers = worker_count(entries * len(members) * SECONDS_PER_ENTRY)
-            for some in spans(
-                len(members), max(_BLOCK_ENTRIES // entries, min(_LEAST_PEOPLE, _MOST_ENTRIES // entries), 8), workers
-            ):
+            affordable = max(_ENTRIES_IN_ALL // max(workers, 2), _LEAST_ENTRIES_EACH) // entries
+            for some in spans(len(members), max(_BLOCK_ENTRIES // entries, min(_LEAST_PEOPLE, affordable), 8), workers):
                 chosen = members[some]
                 batches.append(_Batch(level, chosen, self.people.take(chosen), self._frames.take(chosen), entries))
         return batches

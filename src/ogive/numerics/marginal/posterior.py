@@ -12,12 +12,13 @@ import numpy as np
 from ogive.arrays import Flags, Floats, Ints
 from ogive.ir.factoring import Factoring
 from ogive.kernels.responses import normalise
-from ogive.kernels.sparse import add_cross
+from ogive.kernels.sparse import add_cross, gather_rows
 from ogive.numerics.marginal.modes import Modes, inverses, roots
 from ogive.numerics.marginal.rules import Local, Rule, rotations
 from ogive.numerics.marginal.terms import People, Terms, TermSet
 
 _NUDGE = 1e-6
+_NEGLIGIBLE = 1e-20  # Smaller weights would give subnormal numbers, which are slow.
 
 
 class Frames(NamedTuple):
@@ -61,25 +62,63 @@ class _Evaluated(NamedTuple):
 
 
 def _summed(rows: Floats, places: Ints, count: int) -> Floats:
-    if count == len(rows):
-        return rows
-    out = np.zeros((count, rows.shape[1]))
-    add_cross(np.arange(len(places) + 1), places.astype(np.uint32), np.ones(len(places)), rows, out)
+    """Row m is added to each of the rows `places[m]`."""
+    out, starts = np.zeros((count, rows.shape[1])), np.arange(len(places) + 1) * places.shape[1]
+    add_cross(starts, places.astype(np.uint32, copy=False).ravel(), np.ones(places.size), rows, out)
     return out
+
+
+class _Spread(NamedTuple):
+    """Some parameters' scores at each run, less their means: `centred[parameter, run, person]`."""
+
+    parameters: slice
+    places: Ints
+    centred: Floats
+
+
+def _subtract_covariance(information: Floats, spreads: list[_Spread], joint: Floats) -> None:
+    """Of the scores under the weights `joint`. Two blocks with few runs need only the sums over their pairs of runs."""
+    narrow = [own for own in spreads if 4 * own.centred.shape[1] ** 2 <= len(joint)]
+    wide = [own for own in spreads if 4 * own.centred.shape[1] ** 2 > len(joint)]
+    columns = np.concatenate([np.arange(own.parameters.start, own.parameters.stop) for own in wide] or [np.arange(0)])
+    rooted, start = np.empty((len(columns), *joint.shape), np.float32), 0
+    for _, places, centred in wide:
+        centred.astype(np.float32).take(
+            places, axis=1, out=rooted[start : (start := start + len(centred))], mode="clip"
+        )
+    rooted *= (roots := np.sqrt(joint * (joint > _NEGLIGIBLE)).astype(np.float32))
+    rows = rooted.reshape(len(columns), joint.size)
+    information[np.ix_(columns, columns)] -= rows @ rows.T
+    if narrow:
+        rooted *= roots
+    for number, (own, places, centred) in enumerate(narrow):
+        runs, flat = centred.shape[1], centred.reshape(len(centred), -1)
+        members = (places == np.arange(runs)[:, None]).astype(np.float32)
+        crossed = flat @ (members @ rooted).reshape(len(columns), flat.shape[1]).T
+        information[own, columns] -= crossed
+        information[columns, own] -= crossed.T
+        for other, their_places, theirs in narrow[: number + 1]:
+            pairs = _summed(joint, (places * theirs.shape[1] + their_places)[:, None], runs * theirs.shape[1])
+            given = np.einsum("abn,pbn->pan", pairs.reshape(runs, *theirs.shape[1:]), theirs)
+            information[own, other] -= (crossed := flat @ given.reshape(len(theirs), -1).T)
+            if other != own:
+                information[other, own] -= crossed.T
 
 
 class Posterior:
     def __init__(self, terms: Terms, natural: Floats, rule: Rule, people: People, frames: Frames) -> None:
         self.terms, self.natural, self.people, self._blocks = terms, natural, people, []
-        joint = np.zeros((1, len(rule.log_weights), people.size))
-        for block, local in zip(terms.blocks, rule.locals, strict=True):
+        self._rule, totals = rule, np.zeros((rule.spans[-1].stop, people.size))
+        for block, local, span in zip(terms.blocks, rule.locals, rule.spans, strict=True):
             theta = local.nodes @ frames.axes[block.dimensions]
-            (total, rates), shares = block.evaluate(natural, people, theta), None
             if len(local.inner_log_weights) > 1:
-                shares, total = total.reshape(local.runs, -1, people.size), np.empty((local.runs, people.size))
-                normalise(shares, local.inner_log_weights, total)
-            joint[0] += total if local.runs in (1, len(local.places)) else total.take(local.places, axis=0)
-            self._blocks.append(_Evaluated(block, local, theta, rates, shares))
+                total, rates = block.evaluate(natural, people, theta)
+                normalise(shares := total.reshape(local.runs, -1, people.size), local.inner_log_weights, totals[span])
+                self._blocks.append(_Evaluated(block, local, theta, rates, shares))
+            else:
+                rates = block.evaluate(natural, people, theta, totals[span])[1]
+                self._blocks.append(_Evaluated(block, local, theta, rates, None))
+        gather_rows(rule.places, totals, (joint := np.empty((1, len(rule.places), people.size)))[0])
         logs = np.empty((1, people.size))
         normalise(joint, rule.log_weights, logs)
         self._joint, self.log_likelihoods = joint[0], logs[0] + frames.log_volumes
@@ -87,13 +126,12 @@ class Posterior:
     @cached_property
     def _weights(self) -> list[Floats]:
         """The posterior at each block's own nodes."""
-        weights = []
-        for block in self._blocks:
-            runs = _summed(self._joint, block.local.places, block.local.runs)
-            weights.append(
-                runs if block.shares is None else (block.shares * runs[:, None]).reshape(-1, self.people.size)
-            )
-        return weights
+        rule = self._rule
+        runs = self._joint if len(rule.spans) == 1 else _summed(self._joint, rule.places, rule.spans[-1].stop)
+        return [
+            runs[span] if block.shares is None else (block.shares * runs[span, None]).reshape(-1, self.people.size)
+            for block, span in zip(self._blocks, rule.spans, strict=True)
+        ]
 
     def _scores(self, block: _Evaluated, weights: Floats, moving: Flags, runs: int = 1) -> Floats:
         return block.terms.scores(self.natural, self.people, block.theta, block.rates, weights, moving, runs)
@@ -134,7 +172,7 @@ class Posterior:
     def information(self, moving: Flags, amounts: Floats) -> Floats:
         """What complete data would give, less the posterior covariance of their scores. `amounts` weigh the people."""
         size, start = int(moving.sum()), 0
-        information, centred = np.zeros((size, size)), np.empty((size, *self._joint.shape), np.float32)
+        information, spreads = np.zeros((size, size)), []
         for block, weights in zip(self._blocks, self._weights, strict=True):
             local, weighted = block.local, weights * amounts
             shares = np.ones_like(weights) if block.shares is None else block.shares.reshape(weights.shape)
@@ -149,9 +187,7 @@ class Posterior:
                 outer = (given_run * np.sqrt(run_weights * amounts)).reshape(len(means), -1)
                 information[own, own] -= inner @ inner.T - outer @ outer.T
             given_run -= means[:, None]
-            given_run.astype(np.float32).take(local.places, axis=1, out=centred[own], mode="clip")
+            spreads.append(_Spread(own, local.places, given_run))
         if len(self._joint) > 1:
-            centred *= np.sqrt(self._joint * amounts * (self._joint > 1e-20)).astype(np.float32)
-            rows = centred.reshape(size, self._joint.size)
-            information -= rows @ rows.T
+            _subtract_covariance(information, spreads, self._joint * amounts)
         return information

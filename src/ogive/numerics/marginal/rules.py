@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,12 @@ class Local(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """With the blocks' runs one after another, each block's are `spans[b]`, and node m is runs `places[m]` of them."""
+
     log_weights: Floats
     locals: list[Local]
+    spans: list[slice]
+    places: Ints
 
 
 def level_count(factoring: Factoring) -> int:
@@ -98,11 +103,15 @@ def _rule(general: int, is_sampled: bool, level: int, blocks: tuple[tuple[tuple[
         inner = product_grid(int(has_specific), points)
         outer, places = grid.nodes, np.arange(len(grid.nodes))
         if len(axes) < general and not is_sampled:
-            outer, places = np.unique(grid.nodes * np.isin(np.arange(general), axes), axis=0, return_inverse=True)
+            ranks = np.unique(grid.nodes).searchsorted(grid.nodes[:, list(axes)])
+            _, firsts, places = np.unique(ranks @ points ** np.arange(len(axes))[::-1], True, True)
+            outer = grid.nodes[firsts] * np.isin(np.arange(general), axes)
         last = np.tile(inner.nodes.sum(axis=1), len(outer))
         nodes = np.column_stack([outer.repeat(len(inner.nodes), axis=0), last, np.ones(len(last))])
         locals_.append(Local(nodes, places.ravel(), len(outer), inner.log_weights))
-    return Rule(grid.log_weights, locals_)
+    spans = [slice(*ends) for ends in pairwise(accumulate((local.runs for local in locals_), initial=0))]
+    places = np.column_stack([local.places + span.start for local, span in zip(locals_, spans, strict=True)])
+    return Rule(grid.log_weights, locals_, spans, places.astype(np.uint32))
 
 
 def rule_at(factoring: Factoring, level: int) -> Rule:

@@ -44,9 +44,12 @@ class TermSet(NamedTuple):
     dimensions: Ints
     span: slice
 
-    def evaluate(self, natural: Floats, people: People, theta: Floats) -> tuple[Floats, Floats]:
-        """The log-probabilities at `theta[dimension, node, person]`, and each channel's derivative."""
-        total, rates = np.zeros(theta.shape[1:]), np.empty((len(self.channels), *theta.shape[1:]))
+    def evaluate(
+        self, natural: Floats, people: People, theta: Floats, total: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The log-probabilities at `theta[dimension, node, person]` plus `total`, and each channel's derivative."""
+        total = np.zeros(theta.shape[1:]) if total is None else total
+        rates = np.empty((len(self.channels), *theta.shape[1:]))
         kernels.evaluate_terms(*self[:3], natural, *people, theta, total, rates)
         return total, rates
 
