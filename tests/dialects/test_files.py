@@ -88,3 +88,36 @@ def test_acm(folder, wrapped):
     content = joined(doubles([123.456789, 2.72, 0, *folder.numbers("text.acm")]), wrapped)
     script = f"DA NI=6 NO=300\nCM=six.cov\nAC=a.acm\n{MODEL}"
     assert_reads_but_not_if_cut(folder, "a.acm", content, script, script.replace("a.acm", "text.acm"))
+
+
+@pytest.mark.parametrize(
+    ("layout", "cells"),
+    [
+        ("(3F1.0)", ["1", " ", "7"]),
+        ("(3F4.2)", [" 125", "-1.5", "    ", "1 2 ", "+.5 "]),
+        ("(3D13.6)", [" 1.250000D-01", "-0.300000E+02", " 0.100000-100", "  0.50000d+00"]),
+        (None, ["1 ", "-2.5 ", "3e-1 "]),
+        (None, ["1 ", "2,", ". ", "1D2 "]),
+    ],
+)
+def test_a_file_read_at_once_gives_what_a_script_read_line_by_line_does(layout, cells):
+    lines = ["".join(row) + "0" * bool(layout) for row in np.random.default_rng(0).choice(cells, (60, 3))]
+    layout = layout and parse_format(layout, None)
+    found, _, _ = Records.of_text("file", "\n".join(lines)).cases(3, 0, layout, None)
+    one_by_one = [
+        Records("file", [Place("file", 1, line, 1, len(line))]).cases(3, 1, layout, None)[0]
+        for line in lines
+        if line.strip()
+    ]
+    np.testing.assert_array_equal(found, np.concatenate(one_by_one))
+
+
+def test_a_long_matrix_is_counted_and_read_across_its_lines():
+    values = np.random.default_rng(0).normal(size=6 * 40 + 4).round(5)
+    lines = ["".join(f"{value:13.6E}".replace("E", "D") for value in values[k : k + 6]) for k in range(0, 244, 6)]
+    records = Records.of_text("file", "\n".join(["(6D13.6)", *lines, "(6D13.6)", *lines[:-1]]))
+    layout = records.take_format()
+    assert records.count_left(layout) == 244
+    np.testing.assert_allclose(records.numbers(244, layout, "AC", None), values)
+    with pytest.raises(OgiveError, match="needs 244 numbers, but file has only 240"):
+        records.numbers(244, records.take_format(), "AC", None)

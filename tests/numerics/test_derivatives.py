@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 from support import THREE_FACTORS, example_data
 
+import ogive
+from ogive.ir.layout import Layout
 from ogive.language.compiler import compile_spec
 from ogive.numerics.incomplete import IncompleteCases
 from ogive.numerics.moments import MomentModel
 from ogive.numerics.solution import Solution
+from ogive.numerics.weights import BlockWeight, NormalBlock
 
 MODELS = {
     "delta": THREE_FACTORS + "free calm1 <-> energy1, calm -> social1",
@@ -71,3 +75,49 @@ def test_scores_and_information_with_missing_values():
     np.testing.assert_allclose(cases.scores(statistics) @ weights, gradient, atol=1e-5)
     hessian = differences(lambda at: cases.scores(at) @ weights, statistics)
     np.testing.assert_allclose(cases.information(statistics), -hessian, atol=1e-6)
+
+
+CONTINUOUS = {
+    "factors": "factor f: verbal1 - verbal3\nfactor g: number1 - number3\nfree verbal1 <-> number1, f -> number2",
+    "means": "factor f: verbal1 - number3\nfix mean(verbal1) = 0\nfree mean(f)\nequal f -> verbal2, f -> verbal3",
+    "paths": "factor f: verbal1 - verbal3\nregress number1: f\nregress number2: number1 f\nfix scale(f) = 1",
+    "constrained": "factor f: verbal1 - number3\nconstrain [f -> verbal2] = [f -> verbal1] ^ 2",
+}
+
+
+@pytest.mark.parametrize("name", CONTINUOUS)
+def test_the_information_from_outer_products_is_the_likelihoods(name):
+    frame = example_data("abilities").dropna().reset_index()
+    frame.loc[::3, "verbal2"] = frame.loc[1::3, ["number1", "verbal3"]] = np.nan
+    result = ogive.fit(CONTINUOUS[name], frame)
+    job, free = compile_spec(CONTINUOUS[name], data=frame), result.record["solution"]["free"]
+    engine, cases = MomentModel(job.analysis.model, job.layout), job.source.groups[0]
+    incomplete = IncompleteCases(job.layout, cases.numbers, cases.row_weights)
+    assert incomplete.has_few_patterns
+
+    def gradient(at):
+        moments = engine.at(at)
+        return moments.jacobian.cross(incomplete.scores(moments.statistics).sum(axis=1))
+
+    wanted = np.linalg.inv(-differences(gradient, free))
+    np.testing.assert_allclose(result.record["solution"]["covariance"], wanted, rtol=1e-4, atol=1e-6 * wanted.max())
+
+    moments = engine.at(free)
+    weight = BlockWeight(
+        [NormalBlock(job.layout, np.linalg.inv(job.layout.matrix(moments.statistics)), 7)], job.layout.size
+    )
+    dense = moments.jacobian.dense.T
+    np.testing.assert_allclose(weight.information(moments.jacobian), weight.times(dense) @ dense.T, atol=1e-9)
+
+
+def test_a_patterns_stand_ins_have_its_cases_likelihood():
+    random, layout = np.random.default_rng(0), Layout(tuple("abcd"), (False,) * 4, (1,) * 4)
+    numbers, weights = random.normal(50, [[1], [10], [0.1], [3]], (4, 300)), random.uniform(0.5, 2, 300)
+    numbers[0, :100] = numbers[1:3, 100:180] = numbers[3, 297:] = np.nan
+    means, covariances = np.full(4, 50.2), np.diag([1, 90, 0.02, 8]) + 0.01
+    wanted = sum(
+        weight * multivariate_normal(means[seen], covariances[np.ix_(seen, seen)]).logpdf(case[seen])
+        for case, seen, weight in zip(numbers.T, ~np.isnan(numbers.T), weights, strict=True)
+    )
+    found = IncompleteCases(layout, numbers, weights).expect(layout.pack(means, covariances))
+    assert found.deviance == pytest.approx(-2 * wanted, rel=1e-11)

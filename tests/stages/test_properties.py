@@ -8,7 +8,7 @@ from pytest import approx
 from support import THREE_FACTORS, example_data, fit_example, simulate
 
 import ogive
-from ogive.numerics import acov
+from ogive.numerics import streamed
 from ogive.stages import sampling
 
 LISTED = "factor f: y1 y2 y3 y4\nfactor g: y5 y6 y7 y8\nfree y1 <-> y2"
@@ -76,7 +76,7 @@ def test_units_of_continuous_variables_do_not_matter():
 def test_streamed_and_single_precision_covariances_agree_with_the_stored_one(monkeypatch, more):
     stored = fit_example(THREE_FACTORS + more)
     monkeypatch.setattr(sampling, "_MOST_STORED", 0)
-    monkeypatch.setattr(acov, "_TILE", 25)
+    monkeypatch.setattr(streamed, "_TILE", 25)
     assert_same(stored, fit_example(THREE_FACTORS + more), within=1e-9)
     monkeypatch.setattr(sampling, "_FLOPS_WORTH_SINGLE_PRECISION", 0)
     assert_same(stored, fit_example(THREE_FACTORS + more), within=1e-5)
@@ -89,3 +89,44 @@ def test_frames_of_either_library_are_read_and_never_changed():
     assert frame.equals(copy)
     assert_same(result, ogive.fit(LISTED, polars.DataFrame({name: own.to_numpy() for name, own in frame.items()})))
     assert_same(result, ogive.fit(LISTED, frame.astype("Int64")))
+
+
+@pytest.mark.parametrize(
+    ("cases", "more"), [(256, ""), (700, "estimator wls"), (1301, "groups half\ninvariance steps")]
+)
+def test_bit_counts_give_the_covariance_that_products_do(monkeypatch, cases, more):
+    loadings = np.kron(np.eye(2), [[0.5], [0.6], [0.7], [0.6]])
+    frame = simulate(np.random.default_rng(cases), cases, loadings, shift=np.linspace(-0.8, 0.8, 8))
+    by_products = ogive.fit(f"{LISTED}\n{more}", frame := frame.assign(half=np.arange(cases) % 2))
+    monkeypatch.setattr(sampling, "_FLOPS_WORTH_BITS", 0)
+    monkeypatch.delattr(streamed.InfluenceAcov, "stored")
+    assert_same(by_products, ogive.fit(f"{LISTED}\n{more}", frame), within=1e-9)
+
+
+def test_single_precision_serves_continuous_items_in_any_units(monkeypatch):
+    frame = example_data("wellbeing").assign(age=lambda own: 1e5 * own["age"], w=lambda own: own["w"] / 1e4)
+    spec = "factor f: calm1 - calm4 age w\ncontinuous age w"
+    double = ogive.fit(spec, frame)
+    monkeypatch.setattr(sampling, "_FLOPS_WORTH_SINGLE_PRECISION", 0)
+    single = ogive.fit(spec, frame)
+    assert single.fit["chi_square"] == approx(double.fit["chi_square"], rel=1e-5)
+    np.testing.assert_allclose(single.parameters["se"], double.parameters["se"], rtol=1e-5)
+
+
+def valley(loading, order):
+    """One item correlates .2 with the others, which hardly correlate. Only this loading fits exactly."""
+    loadings = np.array([loading, *0.2 / loading * np.array([0.8, 1, 1.2])])[order]
+    matrix = np.where(np.eye(4), 1.0, np.outer(loadings, loadings))
+    names, rows = " ".join(f"y{k}" for k in order), "".join(f"\n {' '.join(map(repr, row))}" for row in matrix.tolist())
+    return ogive.fit(f"items {names}\nordinal {names}\ncases 50\nfactor f: {names}\ncorrelations{rows}")
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3], [2, 3, 0, 1], [3, 2, 1, 0]])
+def test_a_search_along_a_flat_valley_reaches_its_end(order):
+    result = valley(15.0, order)
+    assert result.converged
+    assert result.parameters.loc["f -> y0", "estimate"] == approx(15.0, rel=1e-7)
+
+
+def test_a_valley_with_no_end_is_not_a_solution():
+    assert not valley(1e9, [0, 1, 2, 3]).converged

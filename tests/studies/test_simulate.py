@@ -126,3 +126,9 @@ def test_the_command_prints_or_saves_the_same_data_for_a_seed(write, tmp_path):
 def test_what_cannot_be_drawn_is_refused(spec, cases, message):
     with pytest.raises(ogive.SpecError, match=message):
         ogive.simulate(spec, cases)
+
+
+def test_drawing_from_prepared_columns_says_so():
+    result = ogive.fit("compute item1 = 1 - item1\nfactor f: item1 - item5", SPECS / "lsat6.csv")
+    with pytest.warns(ogive.OgiveWarning, match="already-prepared"):
+        ogive.simulate(result, 10)

@@ -1,5 +1,6 @@
 """YAML studies: shared stages, comparisons, failures, and the messages for mistakes."""
 
+import json
 import shutil
 from collections import Counter
 
@@ -114,3 +115,15 @@ def test_a_mistake_names_its_line(write, text, line, message):
         ogive.run(write(text))
     assert f"study.yaml, line {line}:" in str(refusal.value)
     assert message in str(refusal.value)
+
+
+def test_a_saved_study_opens_however_it_is_indented_and_damage_is_named(tmp_path):
+    shutil.copy(SPECS / "lsat6.csv", tmp_path)
+    (tmp_path / "study.yaml").write_text("data: lsat6.csv\nmodels:\n  one: |\n    factor f: item1 - item5\n")
+    study, path = ogive.run(tmp_path / "study.yaml"), tmp_path / "study.json"
+    path.write_text(json.dumps(record := study.to_dict(), indent=4, sort_keys=True))
+    assert ogive.load(path).fit["chi_square"].tolist() == study.fit["chi_square"].tolist()
+    record["analyses"][0]["result"]["parameters"] = [1]
+    path.write_text(json.dumps(record))
+    with pytest.raises(ogive.DataError, match="damaged: its tables"):
+        ogive.load(path)

@@ -43,7 +43,7 @@ def commands(context: click.Context) -> None:
 
 def main() -> None:
     """Ends in a message and an exit status, never a traceback."""
-    gc.set_threshold(200_000)  # Frequent collections only slow the imports.
+    gc.set_threshold(500_000)  # Frequent collections only slow the imports.
     atexit.register(gc.freeze)  # Collecting everything at the end would be a fifth of a small run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ from ogive.language.outputs import read_outputs
 from ogive.language.parser import parse
 from ogive.language.preferences import margin_names, read_preference
 from ogive.language.preparation import read_metrics
-from ogive.language.scope import new_names
-from ogive.language.sources import Bound, bind_table, column_scope
+from ogive.language.scope import Scope, new_names
+from ogive.language.sources import Bound, bind_table, open_table
 from ogive.language.spec import Spec
 from ogive.language.summaries import bind_summary
 
@@ -92,8 +93,10 @@ def _check_needs_of_a_model(spec: Spec, problems: Problems) -> None:
 def _bind(spec: Spec, folder: Path, data: Any, deletion: str, problems: Problems) -> Bound:
     """An exploration's factors are named after its items are known."""
     has_range = any(word.last for statement in spec.all(Listing, "ranks") for word in statement.words)
-    preference = read_preference(spec, problems, column_scope(spec, folder, data) if has_range else None)
     stated = spec.without("free") if spec.having("explore") else spec
+    opened = cache(partial(open_table, stated, folder, data))
+    columns = Scope(opened()[0].names, (), spec.words, opened()[0].origin) if has_range else None
+    preference = read_preference(spec, problems, columns)
     factors = list(
         dict.fromkeys([*(preference.stimuli + preference.dimensions if preference else ()), *_factors(spec, problems)])
     )
@@ -103,7 +106,7 @@ def _bind(spec: Spec, folder: Path, data: Any, deletion: str, problems: Problems
             problems.add(cause, "Keep one of the two.", given[0].place)
         bound = bind_summary(stated, factors, folder, problems)
     else:
-        bound = bind_table(stated, factors, folder, data, deletion, problems, preference)
+        bound = bind_table(stated, factors, opened, deletion, problems, preference)
     if not spec.having("explore"):
         return bound
     exploration, names = read_exploration(spec, bound.scope, [item.name for item in bound.analysis.items])

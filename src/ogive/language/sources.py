@@ -42,7 +42,7 @@ def input_path(folder: Path, text: str) -> Path:
     return folder / (text if (folder / text.replace("\0", "")).exists() else text.replace("\\", "/"))
 
 
-def _open_table(spec: Spec, folder: Path, data: Any) -> tuple[Table, Path | None]:
+def open_table(spec: Spec, folder: Path, data: Any) -> tuple[Table, Path | None]:
     statement = spec.one(Text, "data")
     if data is not None and not isinstance(data, str | Path):
         return from_frame(data), None
@@ -60,11 +60,6 @@ def _open_table(spec: Spec, folder: Path, data: Any) -> tuple[Table, Path | None
         records = Records.of_text(path.name, read_text(path, limits.DATA_BYTES, place))
         return _numeric_table(records, columns, layout, layout.place), path
     return read_table(path, place, columns, {word.text for word in spec.words}), path
-
-
-def column_scope(spec: Spec, folder: Path, data: Any) -> Scope:
-    table = _open_table(spec, folder, data)[0]
-    return Scope(table.names, (), spec.words, table.origin)
 
 
 def _numeric_table(records: Records, columns: list[str], stated: Text | None, place: Place) -> Table:
@@ -100,14 +95,13 @@ def _grouping(spec: Spec, table: Table, declared: Declaration) -> Variable:
 def bind_table(
     spec: Spec,
     factors: list[str],
-    folder: Path,
-    data: Any,
+    opened: Callable[[], tuple[Table, Path | None]],
     deletion: str,
     problems: Problems,
     preference: Preference | None = None,
 ) -> Bound:
     with problems.gathered():
-        (table, path), doubts = _open_table(spec, folder, data), list[Notice]()
+        (table, path), doubts = opened(), list[Notice]()
         if preference:
             table, preference, doubts = bind_preference(spec, table, preference)
             spec = spec.without("missing") if preference.kind == "ranks" else spec

@@ -12,9 +12,10 @@ from ogive.data.job import Job
 from ogive.data.summary import GroupSummary
 from ogive.ir.analysis import Analysis
 from ogive.ir.layout import Layout
-from ogive.numerics.acov import Acov, DenseAcov, InfluenceAcov, independent
+from ogive.numerics.acov import Acov, DenseAcov, independent
 from ogive.numerics.binary import binary_acov
 from ogive.numerics.influence import ProductInfluence, StoredInfluence, TableInfluence
+from ogive.numerics.streamed import InfluenceAcov
 from ogive.stages.sample import GroupSample, Influences, Sample
 from ogive.threads import spans
 
@@ -71,12 +72,15 @@ def clustered(parts: Sequence[InfluenceAcov], groups: Sequence[Cases]) -> Influe
     return InfluenceAcov(StoredInfluence(sums.reshape(-1, len(known))), math.sqrt(len(known) / (len(known) - 1)))
 
 
-def _of_cases(group: GroupSample, cases: Cases, needs_digits: bool) -> InfluenceAcov:
+def _of_cases(group: GroupSample, cases: Cases, analysis: Analysis) -> InfluenceAcov:
+    """Large jobs use single precision, unless the statistics' units or an inverse would magnify its error."""
     assert group.influences is not None
     influences = group.influences()
-    size, count = influences.rows.shape
-    is_tabled = isinstance(influences.rows, TableInfluence) and not len(influences.rows.stored)
-    is_single = is_tabled and not needs_digits and count * size * size > _FLOPS_WORTH_SINGLE_PRECISION
+    (size, count), variances = influences.rows.shape, influences.variances
+    is_unit_free = not len(cases.numbers) or analysis.options.estimator == "dwls"
+    is_in_range = variances is not None and bool((np.abs(np.log10(variances[variances > 0])) < 20).all())
+    is_large = count * size * size > _FLOPS_WORTH_SINGLE_PRECISION
+    is_single = is_large and is_unit_free and is_in_range and not analysis.needs_whole_acov
     factor = 1.0 if group.incomplete else cases.size / (cases.size - 1)
     return unclustered(influences, cases, factor, np.float32 if is_single else np.float64)
 
@@ -110,9 +114,8 @@ def asymptotic_covariance(job: Job, sample: Sample) -> Sampling:
         ]
         guessed = None if analysis.is_continuous else ~np.concatenate([given.covered for given in source.groups])
         return Sampling(groups, independent(groups), guessed)
-    is_whole = analysis.needs_whole_acov
-    groups = parts = [_of_cases(own, cases, is_whole) for own, cases in zip(sample.groups, source.groups, strict=True)]
-    if analysis.options.errors == "none" and not is_whole and not analysis.design.cluster:
+    groups = parts = [_of_cases(own, cases, analysis) for own, cases in zip(sample.groups, source.groups, strict=True)]
+    if analysis.options.errors == "none" and not analysis.needs_whole_acov and not analysis.design.cluster:
         return Sampling(groups, independent(groups))  # Only the diagonal is wanted, for weights.
     if analysis.design.cluster:
         joint, is_tested = clustered(parts, source.groups), analysis.model and analysis.options.errors != "none"

@@ -12,11 +12,12 @@ from ogive.ir.model import Model
 from ogive.numerics import linear
 from ogive.numerics.losses import Discrepancy, LeastSquares, Loss
 from ogive.numerics.moments import GroupMoments, MomentModel, Moments
-from ogive.numerics.optimiser import Search, minimise, polish
+from ogive.numerics.optimiser import Search, minimise
 from ogive.numerics.signs import oriented
 from ogive.numerics.sparse import Sparse
 from ogive.numerics.starts import start_values
 from ogive.numerics.table import ParameterMap
+from ogive.numerics.valleys import polish
 from ogive.numerics.weights import unit_free_weight
 from ogive.stages.objective import Objective
 from ogive.stages.sample import Sample
