@@ -121,3 +121,8 @@ def test_a_long_matrix_is_counted_and_read_across_its_lines():
     np.testing.assert_allclose(records.numbers(244, layout, "AC", None), values)
     with pytest.raises(OgiveError, match="needs 244 numbers, but file has only 240"):
         records.numbers(244, records.take_format(), "AC", None)
+
+
+def test_values_past_a_files_cases_are_counted_and_dropped():
+    values, lines, spare = Records.of_text("file", "1 2 9\n3 4 9\n5\n6").cases(2, 0, None, None)
+    assert (values.tolist(), list(lines), spare) == ([[1, 2], [3, 4], [5, 6]], [1, 2, 3], 2)

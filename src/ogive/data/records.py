@@ -222,7 +222,7 @@ class Records:
         while (not count or len(rows) < count) and self.has_numbers():
             first = self.lines[self.position]
             case = self._case(width, layout)
-            if len(case) < width or (len(case) > width and self.lines[self.position - 1] is not first):
+            if len(case) < width or (len(case) > width and self.lines[self.position - 1] != first):
                 cause = f"Case {len(rows) + 1} has {counted(len(case), 'value')}, but there are {width} variables."
                 raise DataError(cause, "Check this case, the number of variables and the format.", first)
             spare += len(case) > width
