@@ -1,12 +1,16 @@
 """The specs and the Python in the manual run as written, and its links lead somewhere."""
 
 import re
+import shlex
 import shutil
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from support import ROOT, SPECS
 
 import ogive
+from ogive.cli import commands
 from ogive.language.forms import FORMS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +34,33 @@ def test_example(name, tmp_path, monkeypatch):
             ogive.fit(text)
     else:
         assert ogive.fit(text).converged
+
+
+def command(line):
+    words, _, target = " ".join(shlex.split(line, comments=True)).partition(" > ")
+    outcome = CliRunner().invoke(commands, words.split()[1:], catch_exceptions=False)
+    assert outcome.exit_code == 0, line
+    if target:
+        Path(target).write_text(outcome.stdout, "utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```sh" in page.read_text("utf-8")], ids=lambda page: page.stem
+)
+def test_a_pages_commands_and_studies_run_in_order(page, tmp_path, monkeypatch):
+    """A block with a name after its language is that file."""
+    for folder in (SPECS, ROOT / "examples" / "legacy"):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(shutil.copytree(SPECS, tmp_path / "specs").parent)
+    for language, name, text in re.findall(
+        r"^```(sh|yaml|text) ?(\S*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+    ):
+        if name:
+            Path(name).write_text(text, "utf-8")
+        if language == "yaml":
+            command(f"ogive run {name}")
+        for line in re.findall(r"(?:^|&& )(ogive .*)", text, re.M) if language == "sh" else ():
+            command(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
