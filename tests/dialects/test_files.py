@@ -119,10 +119,16 @@ def test_a_long_matrix_is_counted_and_read_across_its_lines():
     layout = records.take_format()
     assert records.count_left(layout) == 244
     np.testing.assert_allclose(records.numbers(244, layout, "AC", None), values)
-    with pytest.raises(OgiveError, match="needs 244 numbers, but file has only 240"):
+    with pytest.raises(OgiveError, match=r"(?s)line 83.*needs 244 numbers, but file has only 240"):
         records.numbers(244, records.take_format(), "AC", None)
 
 
 def test_values_past_a_files_cases_are_counted_and_dropped():
     values, lines, spare = Records.of_text("file", "1 2 9\n3 4 9\n5\n6").cases(2, 0, None, None)
     assert (values.tolist(), list(lines), spare) == ([[1, 2], [3, 4], [5, 6]], [1, 2, 3], 2)
+
+
+@pytest.mark.parametrize(("layout", "text"), [("(2F6.3)", "1.234\t0.567\n-1.234\t-0.567"), ("(3I1)", "123\n1\0003")])
+def test_a_control_character_in_a_field_is_refused(layout, text):
+    with pytest.raises(OgiveError, match="not a number"):
+        Records.of_text("file", text).cases(int(layout[1]), 0, parse_format(layout, None), None)

@@ -113,12 +113,12 @@ def test_single_precision_serves_continuous_items_in_any_units(monkeypatch):
     np.testing.assert_allclose(single.parameters["se"], double.parameters["se"], rtol=1e-5)
 
 
-def valley(loading, order):
+def valley(loading, order, more=""):
     """One item correlates .2 with the others, which hardly correlate. Only this loading fits exactly."""
     loadings = np.array([loading, *0.2 / loading * np.array([0.8, 1, 1.2])])[order]
     matrix = np.where(np.eye(4), 1.0, np.outer(loadings, loadings))
     names, rows = " ".join(f"y{k}" for k in order), "".join(f"\n {' '.join(map(repr, row))}" for row in matrix.tolist())
-    return ogive.fit(f"items {names}\nordinal {names}\ncases 50\nfactor f: {names}\ncorrelations{rows}")
+    return ogive.fit(f"{more}items {names}\nordinal {names}\ncases 50\nfactor f: {names}\ncorrelations{rows}")
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3], [2, 3, 0, 1], [3, 2, 1, 0]])
@@ -130,3 +130,11 @@ def test_a_search_along_a_flat_valley_reaches_its_end(order):
 
 def test_a_valley_with_no_end_is_not_a_solution():
     assert not valley(1e9, [0, 1, 2, 3]).converged
+
+
+@pytest.mark.parametrize(("loading", "bound"), [(15.0, 14.99), (15.0, 14.0), (1e9, 18.0)])
+def test_a_bound_across_a_valley_ends_it(loading, bound):
+    result = valley(loading, [0, 1, 2, 3], f"bound f -> y0 < {bound}\n")
+    assert result.converged
+    assert result.parameters.loc["f -> y0", "estimate"] == bound
+    assert "at-bound" in [warning.code for warning in result.warnings]

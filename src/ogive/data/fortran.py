@@ -19,6 +19,8 @@ _EDIT = re.compile(
     r"|(?P<count>\d*)(?P<letter>[FEDGIA])(?P<width>\d+)(?:\.(?P<decimals>\d*))?|,|1P|BN"
 )
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d*))(?:[ED]([-+]?\d{1,3})|([-+]\d{1,3}))?")
+# NumPy would pass over these in a number, where Fortran refuses them.
+_NOT_PLAIN = "_\0\t\v\f\r\x1c\x1d\x1e\x1f"
 _REMEDY = "A format holds fields such as 5F1.0, I3 or 6D13.6, and nX, Tn and /, as in (F3.0,1X,5F1.0)."
 
 
@@ -125,7 +127,7 @@ def _column(texts: Any, decimals: int) -> Floats:
 def read_fields(lines: Sequence[str], fields: Sequence[Field]) -> Floats | None:
     """A row for each line, or None unless they are plain text and about as long as the fields need."""
     end, text = max(field.end for field in fields), "\n".join(lines)
-    if end * len(lines) > 20 * len(text) or not text.isascii() or "_" in text:
+    if end * len(lines) > 20 * len(text) or not text.isascii() or any(odd in text for odd in _NOT_PLAIN):
         return None
     letters = np.array(text.replace("D", "E").encode().split(b"\n"), f"S{end}").view("S1").reshape(len(lines), end)
     own = ((np.ascontiguousarray(letters[:, start:stop]), decimals) for start, stop, decimals in fields)

@@ -133,7 +133,7 @@ class Records:
 
     def _numbers(self, whole: int, done: int, layout: Format | None, what: str, place: Place | None) -> Floats:
         found, count = list[float](), whole - done
-        records, last = layout.records() if layout else None, place
+        records, last = layout.records() if layout else None, self.lines[self.position - 1] if done else place
         while (len(found) < count or self.is_script) and self.has_numbers() and len(found) <= limits.REPEATS + count:
             last = line = self.lines[self.position]
             self.position += 1

@@ -51,7 +51,7 @@ def _refuse_far_codes(codes: dict[DeclaredColumn, list[Value]], problems: Proble
     suspects: dict[tuple[Value, ...], list[DeclaredColumn]] = {}
     for screen, own in codes.items() if edges else ():
         runs = np.searchsorted(edges, own, side="right")
-        if runs[0] != runs[-1] and own != [-1, 1] and (len(own) < 3 or np.ptp(np.diff(own)) > 1e-9):
+        if runs[0] != runs[-1] and own != [-1, 1] and (len(own) < 3 or np.ptp(np.diff(np.array(own, float))) > 1e-9):
             sizes = np.bincount(runs, [len(screen.column.rows_with(code)) for code in own])
             main = np.argmax(np.bincount(runs) + sizes / (sizes.sum() + 1))
             suspects.setdefault(tuple(code for code, run in zip(own, runs, strict=True) if run != main), []).append(

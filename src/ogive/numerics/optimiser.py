@@ -46,6 +46,10 @@ class Search(NamedTuple, Generic[P]):
     held: Flags
 
 
+def stopped_by_bounds(free: Floats, pull: Floats, lower: Floats, upper: Floats) -> Flags:
+    return ((free <= lower) & (pull < 0)) | ((free >= upper) & (pull > 0))
+
+
 def _factor(information: Floats, held: Flags, damping: float) -> Floats:
     """The Cholesky factor of the damped matrix, with the held parameters cut loose from the others."""
     matrix = information * np.outer(~held, ~held) if held.any() else information.copy()
@@ -92,7 +96,7 @@ def minimise(
     for iteration in range(most):
         pull = point.pull
         if bounded:
-            stopped = ((free <= lower) & (pull < 0)) | ((free >= upper) & (pull > 0))
+            stopped = stopped_by_bounds(free, pull, lower, upper)
             if (stopped != held).any():
                 held, factor, history = stopped, None, []
             pull = pull * ~held

@@ -115,7 +115,7 @@ def bend(free: Floats, point: Point[Moments], is_precise: bool = False) -> Float
 
 def _lies_in_a_valley(found: Found) -> bool:
     search = found.search
-    if not found.converged or found.bread is None or search.iterations < _SLOW_SEARCH or search.held.any():
+    if not found.converged or found.bread is None or search.iterations < _SLOW_SEARCH:
         return False
     return bool((found.bread.diagonal() * search.point.information.diagonal()).max() > _FLAT_INFLATION)
 
@@ -190,6 +190,8 @@ def find_estimates(objective: Objective, model: Model) -> Found:
                 at,
                 best.search,
                 lambda free, point: point.information - bend(free, point, is_precise=True),
+                engine.table.lower,
+                engine.table.upper,
                 objective.unit,
             )
         )
