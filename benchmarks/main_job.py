@@ -3,6 +3,7 @@
 python benchmarks/main_job.py [WORD...]
 """
 
+import numpy as np
 from harness import factor_model, heading, in_r, report, simulate, timed, wanted
 
 import ogive
@@ -33,7 +34,14 @@ def compare(items, rows, categories, factors, target):
         report(name, timed(lambda: ogive.polychoric(frame)), in_r(frame, "lavCor(d, ordered = TRUE)", "out"), 200)
 
 
+def print_product_rate(size=4_000):
+    matrix = np.random.default_rng(0).normal(size=(2, size, size)).astype(np.float32)
+    seconds = timed(lambda: matrix[0] @ matrix[1])[0]
+    print(f"Single-precision matrix products run at {2 * size**3 / seconds / 1e9:.0f} billion operations a second.\n")
+
+
 if __name__ == "__main__":
+    print_product_rate()
     heading("lavaan")
     for job in JOBS:
         compare(*job)

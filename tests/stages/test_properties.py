@@ -138,3 +138,10 @@ def test_a_bound_across_a_valley_ends_it(loading, bound):
     assert result.converged
     assert result.parameters.loc["f -> y0", "estimate"] == bound
     assert "at-bound" in [warning.code for warning in result.warnings]
+
+
+def test_codes_too_large_for_an_integer_give_the_same_fit():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)) @ (np.eye(4) + 0.5), columns=list("abcd"))
+    codes = frame.clip(-1, 1).round().astype(int) + 1
+    plain, huge = (ogive.fit("factor f: a - d\nordinal a - d", each) for each in (codes, codes.astype(object) * 10**25))
+    assert huge.fit["chi_square"] == approx(plain.fit["chi_square"])
