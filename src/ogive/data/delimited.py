@@ -58,12 +58,22 @@ def _choose_separator(text: str, origin: str) -> tuple[str, list[Row]]:
     return best, list(islice(_rows(text, best, origin), SAMPLED_ROWS))
 
 
+def possible_names(words: Collection[str]) -> set[str]:
+    """The spec's words that could head a column."""
+    return {word.casefold() for word in words if isinstance(tidy(word), str)}
+
+
+def passed_over(sample: list[Row], above: int) -> tuple[str, ...]:
+    """The remark on any rows above the header."""
+    return (f"The header is on line {sample[above][0]}; the text above it was passed over.",) if above else ()
+
+
 def _header(sample: list[Row], words: Collection[str]) -> int:
     """The row with most of the spec's words, or else the first that is about as full as any.
 
     The words include categories, so a cell that comes again in its column does not count.
     """
-    wanted = {word.casefold() for word in words if isinstance(tidy(word), str)}
+    wanted = possible_names(words)
     rows = [
         [(column, text) for column, cell in enumerate(cells) if (text := cell.strip().casefold())]
         for _, cells in sample
@@ -214,5 +224,4 @@ def read_delimited(
     else:
         frame, lines = _parse(text.rstrip("\n"), first, shape)
         cells = pandas_cells(frame)
-    remarks = (f"The header is on line {sample[above][0]}; the text above it was passed over.",) if above else ()
-    return Table(origin, names, len(lines), cells, lines, shape.decimal, shape.blanks, remarks)
+    return Table(origin, names, len(lines), cells, lines, shape.decimal, shape.blanks, passed_over(sample, above))

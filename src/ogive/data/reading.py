@@ -102,7 +102,7 @@ def _top(rows: list[list[Any]]) -> list[delimited.Row]:
 
 def _choose_sheet(tops: dict[str, list[delimited.Row]], words: Collection[str], origin: str) -> str:
     """The one with most of the spec's words in a row, or the first if none has any."""
-    wanted = {word.casefold() for word in words if isinstance(tidy(word), str)}
+    wanted = delimited.possible_names(words)
     matches = {
         name: max(len(wanted.intersection(map(str.casefold, row))) for _, row in top[:10]) for name, top in tops.items()
     }
@@ -131,7 +131,7 @@ def _workbook(path: Path, place: Place | None, columns: Sequence[str], words: Co
         cause = f"{path.name} has {counted(len(rows[0]), 'column')}, but `columns` names {len(names)}."
         raise DataError(cause, "Name every column, from A on.", place)
     remarks = [f"Of {len(tops)} sheets, {sheet} was read."] * (len(tops) > 1)
-    remarks += [f"The header is on line {tops[sheet][above][0]}; the text above it was passed over."] * bool(above)
+    remarks += delimited.passed_over(tops[sheet], above)
 
     def cells(position: int) -> Any:
         own = [row[position] for row in rows]

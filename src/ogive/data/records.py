@@ -28,15 +28,15 @@ class _FileLines(Sequence[Place]):
     """A file's lines, which become places only when they are asked for."""
 
     def __init__(self, origin: str, texts: list[str]) -> None:
-        self._origin, self._texts, self._numbers = origin, texts, range(1, len(texts) + 1)
+        self._origin, self.texts, self._numbers = origin, texts, range(1, len(texts) + 1)
 
     def __len__(self) -> int:
-        return len(self._texts)
+        return len(self.texts)
 
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
             return [self[k] for k in range(len(self))[at]]
-        return Place(self._origin, self._numbers[at], self._texts[at], 1, len(self._texts[at]))
+        return Place(self._origin, self._numbers[at], self.texts[at], 1, len(self.texts[at]))
 
 
 class Records:
@@ -46,14 +46,16 @@ class Records:
         self.origin, self.lines, self.is_script = origin, lines, is_script
         self.position = 0
         self.format: Format | None = None
-        self._texts: list[str] = []  # Of a file.
+
+    @property
+    def _texts(self) -> list[str]:
+        """Of a file, which can be read many lines at once."""
+        return self.lines.texts if isinstance(self.lines, _FileLines) else []
 
     @classmethod
     def of_text(cls, origin: str, text: str) -> "Records":
         lines = text.partition("\x1a")[0].rstrip().split("\n")
-        records = cls(origin, _FileLines(origin, lines))
-        records._texts = lines
-        return records
+        return cls(origin, _FileLines(origin, lines))
 
     def peek(self) -> Place | None:
         """The next line that is not blank."""

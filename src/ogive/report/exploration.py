@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ogive.errors import counted
+from ogive.ir.conventions import SALIENT
 from ogive.report.section import Cell, Record, Section, probability, titled
 
 _LEAST_EIGENVALUES = 8
@@ -70,7 +71,9 @@ def rotation_sections(record: Record) -> Iterator[Section]:
 
 def suggestion_sections(record: Record) -> Iterator[Section]:
     if own := record.get("exploration"):
-        note = "Each item is on its largest loading, and on any other of 0.3 or more. Test this spec on new data."
+        note = (
+            f"Each item is on its largest loading, and on any other of {SALIENT} or more. Test this spec on new data."
+        )
         yield Section(
             "The confirmatory spec that this suggests", rows=[[line] for line in own["spec"].splitlines()], notes=[note]
         )

@@ -2,24 +2,19 @@
 
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Any
 
 from ogive.errors import Problems, counted
 from ogive.planner.plan import make_plan
 from ogive.report.section import Section
 from ogive.report.studies import label_text
-from ogive.studies.members import data_sets, members, placed
+from ogive.studies.members import data_sets, label_of, members, placed
 from ogive.studies.reader import Simulation, Study
 from ogive.studies.sharing import stage_keys
 
 
 def _model_sections(study: Study, data: Path | None, problems: Problems) -> Iterator[Section]:
     everyone, sets, saved = members(study), data_sets(study, data), 0
-    labels: list[dict[str, Any]] = [
-        {"data": name, "model": member.model.name, "estimator": member.estimator and member.estimator.name}
-        for name, _ in sets
-        for member in everyone
-    ]
+    labels = [label_of(member, data=name) for name, _ in sets for member in everyone]
     names = (label_text(label, labels) for label in labels)
     for _, source in sets:
         owners: dict[Hashable, str] = {}
