@@ -6,11 +6,12 @@ from collections import Counter
 
 import pytest
 from click.testing import CliRunner
-from support import ROOT, SPECS, THREE_FACTORS, fit_example
+from support import ROOT, SPECS, THREE_FACTORS, example_data, fit_example
 
 import ogive
 from ogive.cli import commands
 from ogive.planner import runner
+from ogive.stages import sampling
 
 EXAMPLES = ROOT / "examples" / "studies"
 LSAT = "factor f: item1 - item5"
@@ -127,3 +128,13 @@ def test_a_saved_study_opens_however_it_is_indented_and_damage_is_named(tmp_path
     path.write_text(json.dumps(record))
     with pytest.raises(ogive.DataError, match="damaged: its tables"):
         ogive.load(path)
+
+
+def test_a_covariance_in_single_precision_is_not_shared_with_a_fit_that_needs_double(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "_FLOPS_WORTH_SINGLE_PRECISION", 0)
+    example_data("wellbeing").to_csv(data := tmp_path / "mixed.csv", index=False)
+    spec = "factor f: calm1 - calm4 age\ncontinuous age\n"
+    write(spec, "mixed.ogive")
+    study = ogive.run(write("data: mixed.csv\nmodels: mixed.ogive\nestimators: [dwls, uls]"))
+    alone = ogive.fit(spec + "estimator uls", data).to_dict()
+    assert study.results["mixed, uls"].to_dict()["parameters"] == alone["parameters"]

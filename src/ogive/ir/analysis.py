@@ -182,6 +182,11 @@ class Analysis:
     def needs_whole_acov(self) -> bool:
         return self.options.estimator == "wls" or any(output.statistic == "acov" for output in self.outputs)
 
+    @property
+    def is_unit_free(self) -> bool:
+        """Whether the statistics have no units, or the weights take them out."""
+        return self.options.estimator == "dwls" or all(item.type != "continuous" for item in self.items)
+
     @cached_property
     def estimated_model(self) -> Model | None:
         """An exploration's model is identified only before it is rotated."""

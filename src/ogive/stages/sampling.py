@@ -77,10 +77,9 @@ def _of_cases(group: GroupSample, cases: Cases, analysis: Analysis) -> Influence
     assert group.influences is not None
     influences = group.influences()
     (size, count), variances = influences.rows.shape, influences.variances
-    is_unit_free = not len(cases.numbers) or analysis.options.estimator == "dwls"
     is_in_range = variances is not None and bool((np.abs(np.log10(variances[variances > 0])) < 20).all())
     is_large = count * size * size > _FLOPS_WORTH_SINGLE_PRECISION
-    is_single = is_large and is_unit_free and is_in_range and not analysis.needs_whole_acov
+    is_single = is_large and analysis.is_unit_free and is_in_range and not analysis.needs_whole_acov
     factor = 1.0 if group.incomplete else cases.size / (cases.size - 1)
     return unclustered(influences, cases, factor, np.float32 if is_single else np.float64)
 

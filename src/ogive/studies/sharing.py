@@ -15,7 +15,13 @@ def stage_keys(job: Job, plan: Sequence[Step]) -> dict[str, Hashable]:
     smoothing = options.estimator if analysis.exploration else None
     data = job.source.checksum(), job.layout, analysis.design._replace(id=None)
     statistics = data, options.zerocells, smoothing, analysis.is_ranking
-    acov = statistics, analysis.needs_whole_acov, analysis.model is None, options.errors == "none"
+    acov = (
+        statistics,
+        analysis.needs_whole_acov,
+        analysis.is_unit_free,
+        analysis.model is None,
+        options.errors == "none",
+    )
     has_acov = any(step.name == "acov" for step in plan)
     weights = acov, options.estimator, options.errors, options.variance_weight
     causes: dict[str, Hashable] = {
